@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/batch"
-	"github.com/weft/weft/internal/bulk"
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/store"
@@ -68,7 +67,7 @@ func (r *Reasoner) newEngine(ctx context.Context, in *store.Inference) (*engine,
 }
 
 // Derive implements [store.Reasoner].
-func (r *Reasoner) Derive(ctx context.Context, in *store.Inference, keep func([]bulk.Sorted) error) error {
+func (r *Reasoner) Derive(ctx context.Context, in *store.Inference, keep func(store.Closure) error) error {
 	start := time.Now()
 	e, err := r.newEngine(ctx, in)
 	if err != nil {
@@ -85,7 +84,7 @@ func (r *Reasoner) Derive(ctx context.Context, in *store.Inference, keep func([]
 	if d.run(); r.Derived != nil {
 		r.Derived(Stats{d.rows, time.Since(start), d.stats})
 	}
-	return keep(d.result())
+	return keep(store.Closure{Inferred: d.result()})
 }
 
 const (

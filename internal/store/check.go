@@ -51,7 +51,7 @@ func (s *Snapshot) check(ctx context.Context) error {
 		return err
 	}
 	var digests [tableCount]digest
-	tasks = []func(context.Context) error{s.base.dict.Check, s.checkCatalog, s.checkEntailed}
+	tasks = []func(context.Context) error{s.base.dict.Check, s.checkCatalog, s.checkEntailed, s.checkGroups}
 	for order := range tableCount {
 		tasks = append(tasks, func(ctx context.Context) (err error) {
 			digests[order], err = s.checkTable(ctx, order)

@@ -38,15 +38,16 @@ type knownTerm struct {
 	id  batch.ID
 }
 
-// families lists the tables of the default graph and those of the named graphs, and then their entailed ones.
+// families lists the tables of the default graph and those of the named graphs, then their entailed ones, and the groups of equal terms.
 // A row of a family's first table is a statement.
 var families = [familyCount][]Order{
 	{SPO, PSO, OPS, POS}, {SPOG, PSOG, OPSG, POSG, GSPO},
 	{entailed + SPO, entailed + PSO, entailed + OPS, entailed + POS},
 	{entailed + SPOG, entailed + PSOG, entailed + OPSG, entailed + POSG, entailed + GSPO},
+	{equated + SPO, equated + OPS},
 }
 
-const familyCount = 4
+const familyCount = 5
 
 // parallelRows is how many changes are worth a goroutine.
 const parallelRows = 4096
@@ -146,7 +147,7 @@ func (e *editor) set(layer Order, statement index.Key, present bool) bool {
 		return false
 	}
 	e.toggled[family] = append(e.toggled[family], statement)
-	if e.memoLife--; layer == entailed {
+	if e.memoLife--; layer >= entailed {
 		return true
 	}
 	if e.touched != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/bulk"
 	"github.com/weft/weft/internal/dict"
+	"github.com/weft/weft/internal/equal"
 	"github.com/weft/weft/internal/index"
 )
 
@@ -25,8 +27,18 @@ type Reasoner interface {
 	// Maintain brings the entailed statements up to date, given the asserted ones that may have changed. It may
 	// give up midway, and then Derive is called.
 	Maintain(ctx context.Context, in *Inference, touched []index.Key) (done bool, err error)
-	// Derive passes keep all the statements that follow from the asserted ones and are not among them.
-	Derive(ctx context.Context, in *Inference, keep func([]bulk.Sorted) error) error
+	// Derive passes keep all that follows from the asserted statements.
+	Derive(ctx context.Context, in *Inference, keep func(Closure) error) error
+}
+
+// Closure is what follows from the asserted statements.
+type Closure struct {
+	// Inferred has the statements that are not asserted.
+	Inferred []bulk.Sorted
+	// Groups, unless nil, has the equal terms, and Led those of them that are no leaders. Statements of the default
+	// graph that have one of those are left out, asserted or not.
+	Groups *equal.Groups
+	Led    *index.IDSet
 }
 
 var errNoReasoner = errors.New("the database has rules, and nothing to run them with")
@@ -87,9 +99,9 @@ func (tx *Tx) infer() error {
 
 // derive moves the transaction to a generation whose entailed tables are worked out from scratch.
 func (tx *Tx) derive(reasoner Reasoner) error {
-	write := func(inferred []bulk.Sorted) error {
+	write := func(closure Closure) error {
 		if tx.startRewrite(); len(tx.rules) > 0 {
-			tx.rewrite.entail(tx.rules, 0, inferred)
+			tx.rewrite.entail(tx.rules, closure)
 			tx.rewrite.besideOld = tx.work == 0 && len(tx.base.rules) == 0
 		}
 		_, err := tx.finishRewrite()
@@ -97,11 +109,63 @@ func (tx *Tx) derive(reasoner Reasoner) error {
 		return err
 	}
 	if len(tx.rules) == 0 {
-		return write(nil)
+		return write(Closure{})
 	}
 	ctx, cancel := tx.store.whileOpen(tx.ctx)
 	defer cancel()
 	return reasoner.Derive(ctx, &Inference{tx: tx}, write)
+}
+
+// entail makes the next entailed tables those of a closure.
+func (r *rewrite) entail(rules []RuleFile, c Closure) {
+	r.rules = rules
+	triples, quads := r.carry(families[0], families[2], true), r.carry(families[1], families[3], true)
+	for _, rows := range c.Inferred {
+		if len(rows.Columns) == len(SPO.Columns()) {
+			triples.Rows = append(triples.Rows, rows)
+		} else {
+			quads.Rows = append(quads.Rows, rows)
+		}
+	}
+	if r.entailed = []bulk.Numbered{triples, quads}; c.Groups == nil {
+		return
+	}
+	views := make([]*index.View, 0, len(triples.Tables)+len(triples.Rows))
+	for i := range triples.Tables {
+		views = append(views, &triples.Tables[i].Old)
+	}
+	for i := range triples.Rows {
+		views = append(views, &triples.Rows[i].View)
+	}
+	inParallel(len(views), func(i int) { *views[i] = index.Counted(index.Without(*views[i], c.Led)) })
+	groups := r.carry(families[4], families[4], false)
+	groups.Rows[0].View = c.Groups.ByMember
+	r.entailed = append(r.entailed, groups)
+}
+
+// keepEntailed makes the next entailed tables those that there are.
+func (r *rewrite) keepEntailed() {
+	r.rules = r.from.base.rules
+	inOrder := len(r.from.base.files[unsortedPart]) == 0
+	for _, orders := range families[2:] {
+		r.entailed = append(r.entailed, r.carry(orders, orders, inOrder))
+	}
+}
+
+// carry returns the tables of one family with the statements of another, whose IDs may not renumber in order.
+func (r *rewrite) carry(from, to []Order, inOrder bool) bulk.Numbered {
+	n, first := bulk.Numbered{Tables: r.from.bulkTables(from)}, &r.from.tables[from[0]]
+	rows := bulk.Sorted{View: first.View(), Columns: from[0].Columns()}
+	if inOrder {
+		rows.View = &index.Run{Rows: index.RowsOf(slices.Collect(first.Inserted), len(rows.Columns))}
+	}
+	for i, order := range to {
+		if n.Tables[i].Name = order.part(); !inOrder {
+			n.Tables[i].Old = new(index.Table)
+		}
+	}
+	n.Rows = []bulk.Sorted{rows}
+	return n
 }
 
 // Inference is a transaction as a [Reasoner] sees it. It is for one goroutine at a time.
@@ -115,6 +179,7 @@ type Inference struct {
 }
 
 type toggle struct {
+	layer     Order
 	statement index.Key
 	present   bool
 }
@@ -152,9 +217,16 @@ func (in *Inference) Intern(key []byte) batch.ID {
 
 // Set makes a statement entailed or not, and reports whether it was not so before.
 func (in *Inference) Set(statement index.Key, present bool) bool {
-	changed := in.tx.set(entailed, statement, present)
+	return in.toggle(toggle{entailed, statement, present})
+}
+
+// SetLink makes a row of [equal.Groups.ByMember] present or not.
+func (in *Inference) SetLink(link index.Key, present bool) { in.toggle(toggle{equated, link, present}) }
+
+func (in *Inference) toggle(t toggle) bool {
+	changed := in.tx.set(t.layer, t.statement, t.present)
 	if changed {
-		in.toggled = append(in.toggled, toggle{statement, present})
+		in.toggled = append(in.toggled, t)
 	}
 	return changed
 }
@@ -177,17 +249,23 @@ func (in *Inference) Scratch() (fs blob.FS, name string) {
 // log records the changes that were not undone again, so that a replay needs no reasoner.
 func (in *Inference) log() {
 	tx := in.tx
-	slices.SortStableFunc(in.toggled, func(a, b toggle) int { return slices.Compare(a.statement[:], b.statement[:]) })
+	slices.SortStableFunc(in.toggled, func(a, b toggle) int {
+		return cmp.Or(cmp.Compare(a.layer, b.layer), slices.Compare(a.statement[:], b.statement[:]))
+	})
 	terms := dict.NewTerms(tx.base.dict, tx.added, nil)
 	readers := [4]*dict.Reader{terms.NewReader(), terms.NewReader(), terms.NewReader(), terms.NewReader()}
 	for rest := in.toggled; len(rest) > 0; {
-		if len(rest) > 1 && rest[0].statement == rest[1].statement {
+		if len(rest) > 1 && rest[0].layer == rest[1].layer && rest[0].statement == rest[1].statement {
 			rest = rest[2:]
 			continue
 		}
-		r := record{op: opRetract}
+		adding, removing := opEntail, opRetract
+		if rest[0].layer == equated {
+			adding, removing = opEquate, opSeparate
+		}
+		r := record{op: removing}
 		if rest[0].present {
-			r.op = opEntail
+			r.op = adding
 		}
 		for position, id := range rest[0].statement {
 			r.fields[position] = readers[position].Key(id)
@@ -198,6 +276,7 @@ func (in *Inference) log() {
 
 // Has reports whether the snapshot shows a statement. The default graph is Unbound.
 func (s *Snapshot) Has(statement index.Key) bool {
+	statement = s.Groups().Stored(statement)
 	order := SPO
 	if statement[3] != batch.Unbound {
 		order = SPOG
@@ -228,8 +307,11 @@ func (s *Snapshot) checkEntailed(ctx context.Context) error {
 		}
 		for piece := range index.Prefixed().Scan(s.tables[order].View(), width) {
 			found := make([]bool, piece.N)
-			if index.Strike(&piece, found, table, width); slices.Contains(found, false) {
-				return s.inconsistent((entailed + order).part(), "it lacks an asserted statement")
+			index.Strike(&piece, found, table, width)
+			for row, stored := range found {
+				if !stored && !s.Has(piece.At(row)) {
+					return s.inconsistent((entailed + order).part(), "it lacks an asserted statement")
+				}
 			}
 			if err := ctx.Err(); err != nil {
 				return err

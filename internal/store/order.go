@@ -21,10 +21,12 @@ const (
 )
 
 // A database with rules has each table twice: with the asserted statements, and entailed places later with the
-// inferred ones too. A query then reads one table, as it does without rules.
+// inferred ones too. A query then reads one table, as it does without rules. From equated on, SPO and OPS have the
+// groups of equal terms.
 const (
 	entailed   = OrderCount
-	tableCount = 2 * OrderCount
+	equated    = 2 * OrderCount
+	tableCount = equated + OPS + 1
 )
 
 var orderNames = [OrderCount]string{"PSO", "POS", "SPO", "OPS", "PSOG", "POSG", "SPOG", "OPSG", "GSPO"}
@@ -40,10 +42,7 @@ var orderColumns = func() (columns [OrderCount][]int) {
 }()
 
 func (o Order) String() string {
-	if o >= entailed {
-		return "entailed " + orderNames[o-entailed]
-	}
-	return orderNames[o]
+	return [...]string{"", "entailed ", "equal "}[o/OrderCount] + orderNames[o%OrderCount]
 }
 
 // Columns returns the position that each column of the table holds: 0 for the subject, 1 the predicate,

@@ -26,12 +26,17 @@ const (
 	opDocuments               // how many blank node prefixes were given out, as a uvarint
 	opEntail                  // subject, predicate, object, graph: an insert into the entailed tables
 	opRetract                 // subject, predicate, object, graph: a delete from them
+	opEquate                  // member, predicate, leader, nothing: an insert into the groups of equal terms
+	opSeparate                // member, predicate, leader, nothing: a delete from them
 )
 
-func (o op) adds() bool { return o == opInsert || o == opEntail }
+func (o op) adds() bool { return o == opInsert || o == opEntail || o == opEquate }
 
 // layer returns the first of the tables that an op on a statement changes.
 func (o op) layer() Order {
+	if o >= opEquate {
+		return equated
+	}
 	if o >= opEntail {
 		return entailed
 	}
@@ -59,6 +64,10 @@ func (r *record) check() error {
 	switch f := &r.fields; r.op {
 	case opInsert, opDelete, opEntail, opRetract:
 		return bulk.CheckStatement(f[0], f[1], f[2], f[3])
+	case opEquate, opSeparate:
+		if len(f[3]) == 0 {
+			return bulk.CheckStatement(f[0], f[1], f[2], nil)
+		}
 	case opCreate, opClear, opDrop:
 		if len(f[0]) > 0 && !bulk.IsResource(f[0]) {
 			return errGraphName

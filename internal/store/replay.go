@@ -25,7 +25,7 @@ func (p *replayer) replay(data []byte) error {
 	return batch.Guard(func() error {
 		return forEachRecord(data, func(r *record) error {
 			switch r.op {
-			case opInsert, opDelete, opEntail, opRetract:
+			case opInsert, opDelete, opEntail, opRetract, opEquate, opSeparate:
 				if p.waiting = append(p.waiting, *r); len(p.waiting) == replayBatch {
 					p.applyWaiting()
 				}

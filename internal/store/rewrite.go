@@ -8,7 +8,6 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/bulk"
 	"github.com/weft/weft/internal/dict"
-	"github.com/weft/weft/internal/index"
 )
 
 // rewrite makes a generation of a state, and of whatever else its loader's sinks are given. It is how changes
@@ -65,32 +64,6 @@ func (s *state) bulkTables(orders []Order) []bulk.Table {
 		tables[i] = bulk.Table{Name: order.part(), Columns: order.Columns(), Old: s.tables[order].Kept()}
 	}
 	return tables
-}
-
-// entail makes the next entailed tables those of the tables from layer on, with further statements.
-func (r *rewrite) entail(rules []RuleFile, layer Order, further []bulk.Sorted) {
-	r.rules = rules
-	for family, orders := range families[:2] {
-		n := bulk.Numbered{Tables: make([]bulk.Table, len(orders))}
-		for i, order := range orders {
-			n.Tables[i] = bulk.Table{Name: (entailed + order).part(), Columns: order.Columns(), Old: r.from.tables[layer+order].Kept()}
-		}
-		columns, first := orders[0].Columns(), &r.from.tables[layer+orders[0]]
-		if layer == entailed && len(r.from.base.files[unsortedPart]) > 0 { // The old tables' IDs do not renumber in order.
-			for i := range n.Tables {
-				n.Tables[i].Old = new(index.Table)
-			}
-			n.Rows = []bulk.Sorted{{View: first.View(), Columns: columns}}
-		} else {
-			n.Rows = []bulk.Sorted{{View: &index.Run{Rows: index.RowsOf(slices.Collect(first.Inserted), len(columns))}, Columns: columns}}
-		}
-		for _, rows := range further {
-			if len(rows.Columns) == 3+family {
-				n.Rows = append(n.Rows, rows)
-			}
-		}
-		r.entailed = append(r.entailed, n)
-	}
 }
 
 // finish returns the new generation, and how many statements the sinks were given. Until the generation is
@@ -161,7 +134,7 @@ func (r *rewrite) feedPending() (count int64, err error) {
 func (s *state) merged(ctx context.Context, output medium, serial uint64, opts LoadOptions) (*generation, error) {
 	r := startRewrite(ctx, s, output, serial, opts.withDefaults())
 	if len(s.base.rules) > 0 {
-		r.entail(s.base.rules, entailed, nil)
+		r.keepEntailed()
 	}
 	next, _, err := r.finish()
 	return next, err

@@ -18,6 +18,8 @@ type Snapshot struct {
 	union  bool
 	layer  Order // the first of the tables that it shows
 	graphs func() []batch.ID
+
+	countInferred func() int64
 }
 
 // newSnapshot returns a snapshot with one reference. It takes one of its own to the generation.
@@ -26,6 +28,7 @@ func newSnapshot(s *state, union bool) *Snapshot {
 	if len(s.base.rules) > 0 {
 		snap.layer, snap.graphs = entailed, sync.OnceValue(snap.entailedGraphs)
 	}
+	snap.countInferred = sync.OnceValue(snap.inferred)
 	snap.refs.Store(1)
 	snap.base.refs.Add(1)
 	return snap
@@ -103,7 +106,7 @@ func (s *Snapshot) Info() Info {
 		Terms: int64(g.dict.Len() + s.added.Len()), Pending: s.work, FormatVersion: blob.Version,
 	}
 	if len(g.rules) > 0 {
-		info.Inferred = s.entailedStatements() - s.statements()
+		info.Inferred = s.countInferred()
 	}
 	add := func(name, part string) {
 		var bytes int64
