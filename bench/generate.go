@@ -21,7 +21,8 @@ func generateCommand() *cobra.Command {
 		Short: "Write a data set to standard output",
 		Long: "Write a data set (" + strings.Join(dataset.Names(), ", ") + ") to standard output.\n" +
 			"In nq and trig, shop has a named graph for each publisher.\n" +
-			"unihan converts the Unicode Character Database, © Unicode, Inc., and ends when that runs out.",
+			"unihan converts the Unicode Character Database, © Unicode, Inc., and ends when that runs out.\n" +
+			"lexicon converts WordNet (© Princeton University), GCIDE (GPL) and CLDR (© Unicode, Inc.), and ends likewise.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data, err := dataset.ByName(args[0])
@@ -53,7 +54,7 @@ func generateCommand() *cobra.Command {
 func addDatasetFlags(cmd *cobra.Command, opts *dataset.Options) {
 	cmd.Flags().Int64Var(&opts.Triples, "triples", 10_000_000, "size to aim for")
 	cmd.Flags().Uint64Var(&opts.Seed, "seed", 1, "seed of the generator")
-	cmd.Flags().StringVar(&opts.UnicodeDir, "unicode-dir", dataset.DebianUnicodeDir, "where the files for unihan are")
+	cmd.Flags().StringVar(&opts.ShareDir, "share-dir", dataset.DebianShareDir, "where the sources of unihan and lexicon are")
 }
 
 // interruptible is a sink that fails once its context has ended.

@@ -2,8 +2,8 @@
 //
 //	go run ./bench generate university --triples 10000000 > university.nt
 //	go run ./bench peer virtuoso --dir virtuoso --load university.nt
-//	go run ./bench run university weft=URL virtuoso=URL --out university.json
-//	go run ./bench report *.json
+//	go run ./bench run university weft=URL virtuoso=URL --out results
+//	go run ./bench report results
 //	go run ./bench commits weft=URL virtuoso=URL
 //	go run ./bench churn university weft=URL
 //	go run ./bench small weft=URL virtuoso=URL

@@ -14,7 +14,25 @@ import (
 
 func peerCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "peer", Short: "Load and serve another database, on loopback, until interrupted"}
-	cmd.AddCommand(virtuosoCommand(), oxigraphCommand(), duckDBCommand())
+	cmd.AddCommand(qleverCommand(), virtuosoCommand(), oxigraphCommand(), duckDBCommand())
+	return cmd
+}
+
+func qleverCommand() *cobra.Command {
+	var q peer.QLever
+	var gibibytes uint
+	cmd := hostCommand("qlever", "QLever, in a build that listens on loopback", func(config peer.Config) (peer.Peer, error) {
+		if config.Dir == "" || gibibytes == 0 {
+			return nil, errors.New("qlever needs a --dir, and --memory-gib of at least 1")
+		}
+		q.Config, q.Memory = config, int64(gibibytes)<<30
+		return q, nil
+	})
+	cmd.Flags().StringVar(&q.Programs, "programs", "", "the folder of qlever-index and qlever-server (default: on the PATH)")
+	cmd.Flags().StringVar(&q.Vocabulary, "vocabulary", "in-memory-uncompressed", "for --load; QLever's own default is on-disk-compressed")
+	cmd.Flags().UintVar(&gibibytes, "memory-gib", 4, "for sorting a load, and for queries; the vocabulary comes on top")
+	cmd.Flags().BoolVar(&q.HashGrouping, "hash-grouping", true, "group by hashing, which QLever by itself does not")
+	cmd.Flags().BoolVar(&q.Updates, "updates", false, "print a URL that takes updates, which last until the server stops")
 	return cmd
 }
 

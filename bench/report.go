@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -13,52 +12,39 @@ import (
 )
 
 func reportCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "report FILE...",
-		Short: "Summarize the files of several runs together",
-		Long:  "Summarize the files of several runs together. Of two measurements of a query, the later file's counts.",
-		Args:  cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, files []string) error {
-			var all []measure.Result
-			for _, file := range files {
-				measured, err := loadResults(file)
+	var workloads []string
+	var rank int
+	var smaller, chart string
+	cmd := &cobra.Command{
+		Use:   "report FOLDER",
+		Short: "Summarize what bench run --out has collected",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			all, err := measure.Journal(args[0]).Results()
+			if err != nil {
+				return err
+			}
+			all = slices.DeleteFunc(all, func(r measure.Result) bool { return len(workloads) > 0 && !slices.Contains(workloads, r.Workload) })
+			text := report.Markdown(all)
+			if rank > 0 {
+				text = report.Ranking(all, rank)
+			} else if smaller != "" {
+				before, err := measure.Journal(smaller).Results()
 				if err != nil {
 					return err
 				}
-				for _, r := range measured {
-					all = replaceOrAppend(all, r)
-				}
+				text = report.Growth(before, all)
 			}
-			_, err := fmt.Fprint(cmd.OutOrStdout(), report.Markdown(all))
-			return err
+			if _, err := fmt.Fprint(cmd.OutOrStdout(), text); err != nil || chart == "" {
+				return err
+			}
+			return os.WriteFile(chart, []byte(report.Chart(all)), 0o666)
 		},
 	}
-}
-
-func replaceOrAppend(all []measure.Result, r measure.Result) []measure.Result {
-	i := slices.IndexFunc(all, func(old measure.Result) bool { return old.Workload == r.Workload && old.Query == r.Query })
-	if i < 0 {
-		return append(all, r)
-	}
-	all[i] = r
-	return all
-}
-
-func saveResults(file string, measured []measure.Result) error {
-	data, err := json.Marshal(measured)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, append(data, '\n'), 0o666)
-}
-
-func loadResults(file string) (measured []measure.Result, err error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(data, &measured); err != nil {
-		return nil, fmt.Errorf("%s is not from bench run --out: %w", file, err)
-	}
-	return measured, nil
+	cmd.Flags().StringSliceVar(&workloads, "workload", nil, "only these workloads")
+	cmd.Flags().IntVar(&rank, "rank", 0, "list so many queries by their ratio to the best peer, the worst first")
+	cmd.Flags().StringVar(&smaller, "growth-from", "", "list the queries by how their time has grown since this `FOLDER`, of less data")
+	cmd.Flags().StringVar(&chart, "chart", "", "also draw the families' times to this `FILE`, in SVG")
+	cmd.MarkFlagsMutuallyExclusive("rank", "growth-from")
+	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -56,7 +57,9 @@ func showCommand() *cobra.Command {
 type runFlags struct {
 	selection
 	measure.Options
-	out string
+	out    string
+	resume bool
+	slice  time.Duration
 }
 
 func runCommand() *cobra.Command {
@@ -65,7 +68,8 @@ func runCommand() *cobra.Command {
 		Use:   "run WORKLOAD NAME=URL...",
 		Short: "Time a workload on SPARQL endpoints and compare their answers",
 		Long: "Time a workload (" + strings.Join(workload.Names(), ", ") + ") on SPARQL endpoints.\n" +
-			"A ratio is an endpoint's time over the first one's. The exit status is 1 if a query fails or answers differ.",
+			"A ratio is an endpoint's time over the first one's. The exit status is 1 if a query fails or answers differ.\n" +
+			"A URL that ends in #reconnect gets a new connection for each request.",
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1:]) },
 	}
@@ -76,7 +80,9 @@ func runCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&f.Timeout, "timeout", defaultTimeout, "time limit of one request")
 	cmd.Flags().DurationVar(&f.Rest, "rest", 6*time.Second, "pause after a request that ran out of time, which Virtuoso goes on with for seconds")
 	cmd.Flags().StringVar((*string)(&f.Format), "format", "json", "json, xml, csv or tsv, for the queries that name no format")
-	cmd.Flags().StringVar(&f.out, "out", "", "also save the measurements as JSON, for bench report")
+	cmd.Flags().StringVar(&f.out, "out", "", "a folder that collects measurements and answers, and compares them across runs")
+	cmd.Flags().BoolVar(&f.resume, "resume", false, "leave out what --out has already")
+	cmd.Flags().DurationVar(&f.slice, "slice", 0, "start no query after this much time, and fail if some are left; 0 for never")
 	return cmd
 }
 
@@ -94,23 +100,33 @@ func (f *runFlags) run(cmd *cobra.Command, name string, addresses []string) erro
 	}
 	runner := measure.NewRunner(endpoints, f.Options)
 	defer runner.Close()
-	var measured []measure.Result
-	for i, q := range queries {
-		cmd.PrintErrf("%d/%d %s\n", i+1, len(queries), q.Name)
-		outcomes := runner.Run(cmd.Context(), q)
-		if cmd.Context().Err() != nil {
-			break
-		}
-		measured = append(measured, measure.Result{Workload: name, Query: q.Name, Family: q.Family, Outcomes: outcomes})
-	}
+	measured, err := f.measure(cmd, runner, name, queries)
 	fmt.Fprint(cmd.OutOrStdout(), report.Markdown(measured))
-	if f.out != "" {
-		err = saveResults(f.out, measured)
-	}
 	if n := len(report.Problems(measured)); n > 0 {
 		err = errors.Join(err, fmt.Errorf("failures and disagreements: %d", n))
 	}
-	return errors.Join(err, cmd.Context().Err())
+	return err
+}
+
+func (f *runFlags) measure(cmd *cobra.Command, runner *measure.Runner, name string, queries []workload.Query) (measured []measure.Result, err error) {
+	start := time.Now()
+	for i, q := range queries {
+		if f.slice > 0 && time.Since(start) > f.slice {
+			return measured, fmt.Errorf("the slice is over, with %d queries left: run again with --resume", len(queries)-i)
+		}
+		cmd.PrintErrf("%d/%d %s\n", i+1, len(queries), q.Name)
+		r := measure.Result{Workload: name, Query: q.Name, Family: q.Family, Text: q.Text}
+		if f.out == "" {
+			r.Outcomes = runner.Run(cmd.Context(), q)
+		} else {
+			r, err = measure.Journal(f.out).Run(cmd.Context(), runner, name, q, f.resume)
+		}
+		if err = cmp.Or(cmd.Context().Err(), err); err != nil {
+			break
+		}
+		measured = append(measured, r)
+	}
+	return measured, err
 }
 
 func parseEndpoints(addresses []string) ([]measure.Endpoint, error) {

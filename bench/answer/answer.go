@@ -9,10 +9,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/internal/termkey"
 )
@@ -23,7 +24,7 @@ const (
 	floatingTolerance = 1e-5
 )
 
-// Answer is the digest of a result. It is only meaningful in the process that made it.
+// Answer is the digest of a result.
 type Answer struct {
 	columns []string // sorted
 	rows    []row    // sorted
@@ -96,8 +97,6 @@ func compareRows(a, b row) int {
 		slices.CompareFunc(a.numbers, b.numbers, func(x, y number) int { return cmp.Compare(x.value, y.value) }))
 }
 
-var seed = maphash.MakeSeed()
-
 // builder digests rows of term keys.
 type builder struct {
 	Answer
@@ -126,7 +125,7 @@ func (b *builder) add(keys [][]byte) {
 		}
 		b.scratch = append(b.scratch, endOfTerm)
 	}
-	r.hash = maphash.Bytes(seed, b.scratch)
+	r.hash = xxh3.Hash(b.scratch)
 	b.rows = append(b.rows, r)
 }
 

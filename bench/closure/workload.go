@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/bench/dataset"
+	"github.com/weft/weft/bench/workload"
 	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
@@ -68,12 +69,10 @@ func (w Workload) inferred() (relations []string) {
 
 // queries returns those that the workload has, which are LUBM's 14 or none.
 func (w Workload) queries() (queries []string) {
-	prologue := ""
-	for line := range strings.Lines(programText(w.program + ".rq")) {
-		if strings.HasPrefix(line, "PREFIX") {
-			prologue += line
-		} else {
-			queries = append(queries, prologue+line)
+	if w.program == "lubm" {
+		all, _ := workload.ByName("university-inferred") // embedded
+		for _, q := range all {
+			queries = append(queries, q.Text)
 		}
 	}
 	return queries

@@ -1,5 +1,5 @@
-// Package dataset produces the benchmark's data: three seeded generators that stream at any scale, and a
-// converter of the Unicode Character Database. The same name, size and seed give the same statements, none
+// Package dataset produces the benchmark's data: three seeded generators that stream at any scale, and
+// converters of the Unicode Character Database and of dictionaries. The same name, size and seed give the same statements, none
 // of them twice. No data set has blank nodes, so its files can be cut at any line.
 package dataset
 
@@ -21,12 +21,12 @@ type Options struct {
 	Seed    uint64
 	// Graphs puts statements into named graphs, in the data sets that have them.
 	Graphs bool
-	// UnicodeDir holds the files of the Unicode Character Database as Debian's unicode-data installs them.
-	UnicodeDir string
+	// ShareDir holds the sources of the real data sets, laid out as Debian installs them.
+	ShareDir string
 }
 
-// DebianUnicodeDir is where Debian's unicode-data package puts its files.
-const DebianUnicodeDir = "/usr/share/unicode"
+// DebianShareDir is where Debian's packages put their data.
+const DebianShareDir = "/usr/share"
 
 // Dataset is one kind of data.
 type Dataset struct {
@@ -39,6 +39,7 @@ var datasets = map[string]Dataset{
 	"shop":       {map[string]string{"shop": string(shop), "item": string(shopItem), "rev": string(rev)}, generateShop},
 	"social":     {map[string]string{"sn": string(sn), "id": string(socialItem), "geo": string(geo)}, generateSocial},
 	"unihan":     {map[string]string{"ucd": string(ucd), "char": string(ucdChar)}, convertUnihan},
+	"lexicon":    {map[string]string{"lex": string(lex)}, convertLexicon},
 }
 
 // Names lists the data sets.

@@ -125,12 +125,12 @@ func TestFailingSinkStopsTheGenerator(t *testing.T) {
 }
 
 func TestUnihan(t *testing.T) {
-	if _, err := os.Stat(filepath.Join(DebianUnicodeDir, "Unihan_Readings.txt.bz2")); err != nil || testing.Short() {
+	if _, err := os.Stat(filepath.Join(DebianShareDir, "unicode", "Unihan_Readings.txt.bz2")); err != nil || testing.Short() {
 		t.Skip("needs Debian's unicode-data, and some seconds")
 	}
 	const person = "\x02http://example.org/bench/ucd/char/U4EBA"
 	var all lines
-	generate(t, "unihan", Options{Triples: 1_000_000, UnicodeDir: DebianUnicodeDir}, sinkFunc(func(s, p, o, g []byte) error {
+	generate(t, "unihan", Options{Triples: 1_000_000, ShareDir: DebianShareDir}, sinkFunc(func(s, p, o, g []byte) error {
 		if !bytes.HasPrefix(s, []byte(person)) {
 			return nil
 		}
@@ -149,11 +149,8 @@ func TestUnihan(t *testing.T) {
 }
 
 func TestUnihanNamesABadLine(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "UnicodeData.txt"), []byte("# comment\nXYZ;;;;;;;;;;;;;;\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	_, err := datasets["unihan"].Generate(new(lines), Options{Triples: 1, UnicodeDir: dir})
+	dir := share(t, map[string]string{"unicode/UnicodeData.txt": "# comment\nXYZ;;;;;;;;;;;;;;\n"})
+	_, err := datasets["unihan"].Generate(new(lines), Options{Triples: 1, ShareDir: dir})
 	if err == nil || !strings.Contains(err.Error(), `UnicodeData.txt:2: "XYZ" is not a code point`) {
 		t.Errorf("got %v", err)
 	}

@@ -54,7 +54,7 @@ type converter struct {
 }
 
 func convertUnihan(e *emitter, opts Options) error {
-	c := &converter{emitter: e, dir: opts.UnicodeDir, characters: make([]*character, unicode.MaxRune+1), labelled: map[string]bool{}}
+	c := &converter{emitter: e, dir: filepath.Join(opts.ShareDir, "unicode"), characters: make([]*character, unicode.MaxRune+1), labelled: map[string]bool{}}
 	if err := c.readCharacters(); err != nil {
 		return err
 	}
@@ -81,7 +81,12 @@ func convertUnihan(e *emitter, opts Options) error {
 
 // read calls record with the fields of each line of a file, of which there must be at least so many.
 func (c *converter) read(name, separator string, fewest int, record func(fields []string) error) error {
-	file, err := os.Open(filepath.Join(c.dir, name))
+	return readRecords(filepath.Join(c.dir, name), separator, fewest, record)
+}
+
+// readRecords passes on the fields of each line of a file that is neither empty nor a comment.
+func readRecords(name, separator string, fewest int, record func(fields []string) error) error {
+	file, err := os.Open(name)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ type Endpoint struct {
 	URL  *url.URL // may have parameters, such as default-graph-uri
 }
 
+// Reconnects says whether each request gets a connection of its own, which the URL asks for by ending in #reconnect.
+func (e Endpoint) Reconnects() bool { return e.URL.Fragment == "reconnect" }
+
 // ParseEndpoint reads "name=URL".
 func ParseEndpoint(s string) (Endpoint, error) {
 	name, address, _ := strings.Cut(s, "=")
@@ -59,6 +62,7 @@ func (c *client) fetch(ctx context.Context, e Endpoint, query string, format res
 		return nil, 0, err
 	}
 	request.Header.Set("Accept", format.MediaType())
+	request.Close = e.Reconnects()
 	elapsed, err := c.exchange(request)
 	return c.body.Bytes(), elapsed, err
 }

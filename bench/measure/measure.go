@@ -33,6 +33,7 @@ type Result struct {
 	Workload string    `json:"workload"`
 	Query    string    `json:"query"`
 	Family   string    `json:"family"`
+	Text     string    `json:"text"`
 	Outcomes []Outcome `json:"outcomes"`
 }
 
@@ -74,26 +75,39 @@ func (r *Runner) Close() { r.client.transport.CloseIdleConnections() }
 
 // Run measures a query on each endpoint in turn, and compares their answers.
 func (r *Runner) Run(ctx context.Context, q workload.Query) []Outcome {
-	q.Format = cmp.Or(q.Format, r.opts.Format)
-	var outcomes []Outcome
-	var reference *answer.Answer
-	var referee string
-	for _, e := range r.endpoints {
-		o := Outcome{Endpoint: e.Name}
-		got, err := r.measure(ctx, e, q, &o)
-		if err != nil {
-			if o.Failure, o.Times = err.Error(), nil; errors.Is(err, errTimeout) && o.WarmUp == 0 {
-				o.Exceeded = r.opts.Timeout
-				time.Sleep(r.opts.Rest)
-			}
-		} else if reference == nil {
-			reference, referee = got, e.Name
-		} else if err := answer.Compare(reference, got); err != nil {
-			o.Difference = fmt.Sprintf("%v from %s", err, referee)
-		}
-		outcomes = append(outcomes, o)
+	outcomes, answers := make([]Outcome, len(r.endpoints)), make([]*answer.Answer, len(r.endpoints))
+	for i, e := range r.endpoints {
+		outcomes[i], answers[i] = r.runOn(ctx, e, q)
 	}
+	judge(outcomes, answers)
 	return outcomes
+}
+
+// runOn returns no answer with a failure.
+func (r *Runner) runOn(ctx context.Context, e Endpoint, q workload.Query) (Outcome, *answer.Answer) {
+	q.Format = cmp.Or(q.Format, r.opts.Format)
+	o := Outcome{Endpoint: e.Name}
+	got, err := r.measure(ctx, e, q, &o)
+	if err != nil {
+		if o.Failure, o.Times = err.Error(), nil; errors.Is(err, errTimeout) && o.WarmUp == 0 {
+			o.Exceeded = r.opts.Timeout
+			time.Sleep(r.opts.Rest)
+		}
+	}
+	return o, got
+}
+
+// judge holds each answer to the first.
+func judge(outcomes []Outcome, answers []*answer.Answer) {
+	first := slices.IndexFunc(answers, func(a *answer.Answer) bool { return a != nil })
+	for i, got := range answers {
+		if outcomes[i].Difference = ""; got == nil || i == first {
+			continue
+		}
+		if err := answer.Compare(answers[first], got); err != nil {
+			outcomes[i].Difference = fmt.Sprintf("%v from %s", err, outcomes[first].Endpoint)
+		}
+	}
 }
 
 func (r *Runner) measure(ctx context.Context, e Endpoint, q workload.Query, o *Outcome) (*answer.Answer, error) {

@@ -73,6 +73,7 @@ func (c *client) post(ctx context.Context, e Endpoint, update string) (time.Dura
 		return 0, err
 	}
 	request.Header.Set("Content-Type", "application/sparql-update")
+	request.Close = e.Reconnects()
 	return c.exchange(request)
 }
 

@@ -5,6 +5,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,14 +19,7 @@ import (
 
 // Markdown returns a table of the queries, a table of geometric means, and a list of what went wrong.
 func Markdown(results []measure.Result) string {
-	p := &page{results: results}
-	for _, r := range results {
-		for _, o := range r.Outcomes {
-			if !slices.Contains(p.endpoints, o.Endpoint) {
-				p.endpoints = append(p.endpoints, o.Endpoint)
-			}
-		}
-	}
+	p := newPage(results)
 	if len(p.endpoints) == 0 {
 		return ""
 	}
@@ -62,6 +56,18 @@ type page struct {
 	endpoints []string
 }
 
+func newPage(results []measure.Result) *page {
+	p := &page{results: results}
+	for _, r := range results {
+		for _, o := range r.Outcomes {
+			if !slices.Contains(p.endpoints, o.Endpoint) {
+				p.endpoints = append(p.endpoints, o.Endpoint)
+			}
+		}
+	}
+	return p
+}
+
 // header starts a table that has some columns of its own, the first of them text, then times and ratios.
 func (p *page) header(text int, titles ...string) {
 	for _, e := range p.endpoints {
@@ -70,6 +76,16 @@ func (p *page) header(text int, titles ...string) {
 	for _, peer := range p.endpoints[1:] {
 		titles = append(titles, peer+" / "+p.endpoints[0])
 	}
+	if p.hasBest() {
+		titles = append(titles, "best / "+p.endpoints[0])
+	}
+	p.titles(text, titles...)
+}
+
+// hasBest says whether there are peers to pick the best of.
+func (p *page) hasBest() bool { return len(p.endpoints) > 2 }
+
+func (p *page) titles(text int, titles ...string) {
 	p.row(titles)
 	p.WriteString(strings.Repeat("|---", text) + strings.Repeat("|--:", len(titles)-text) + "|\n")
 }
@@ -95,6 +111,13 @@ func (p *page) queries() {
 			}
 			cells = append(cells, cell)
 		}
+		if p.hasBest() {
+			cell := "-"
+			if peer, v, ok := p.best(r); ok {
+				cell = atLeast(peer, r) + figure(v)
+			}
+			cells = append(cells, cell)
+		}
 		p.row(cells)
 	}
 }
@@ -111,6 +134,9 @@ func rows(r measure.Result) string {
 func timeCell(o measure.Outcome) string {
 	if o.Exceeded > 0 {
 		return "over " + figure(o.Exceeded.Seconds()*1000)
+	}
+	if o.Failure == notRun {
+		return "-"
 	}
 	if len(o.Times) == 0 {
 		return "failed"
@@ -133,7 +159,7 @@ func (p *page) summary() {
 
 // means writes the row for some families. A mean that leaves queries out says so.
 func (p *page) means(title string, families ...string) {
-	results := slices.DeleteFunc(slices.Clone(p.results), func(r measure.Result) bool { return !slices.Contains(families, r.Family) })
+	results := ofFamilies(p.results, families...)
 	if len(results) == 0 {
 		return
 	}
@@ -153,6 +179,15 @@ func (p *page) means(title string, families ...string) {
 	}
 	for _, peer := range p.endpoints[1:] {
 		add(atLeast(peer, results...), 1, func(r measure.Result) (float64, bool) { return ratio(r, p.endpoints[0], peer) })
+	}
+	if p.hasBest() {
+		mark := ""
+		for _, r := range results {
+			if peer, _, ok := p.best(r); ok {
+				mark = cmp.Or(mark, atLeast(peer, r))
+			}
+		}
+		add(mark, 1, func(r measure.Result) (float64, bool) { _, v, ok := p.best(r); return v, ok })
 	}
 	p.row(cells)
 }

@@ -14,7 +14,7 @@ func took(ms time.Duration) measure.Outcome {
 
 func result(query, family string, outcomes ...measure.Outcome) measure.Result {
 	for i := range outcomes {
-		outcomes[i].Endpoint = []string{"us", "them"}[i]
+		outcomes[i].Endpoint = []string{"us", "them", "others"}[i]
 	}
 	return measure.Result{Workload: "w", Query: query, Family: family, Outcomes: outcomes}
 }

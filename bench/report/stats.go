@@ -7,11 +7,17 @@ import (
 	"github.com/weft/weft/bench/measure"
 )
 
+const notRun = "not run"
+
+func ofFamilies(results []measure.Result, families ...string) []measure.Result {
+	return slices.DeleteFunc(slices.Clone(results), func(r measure.Result) bool { return !slices.Contains(families, r.Family) })
+}
+
 // outcome finds an endpoint's part of a result. One that was not run counts as failed.
 func outcome(r measure.Result, endpoint string) measure.Outcome {
 	i := slices.IndexFunc(r.Outcomes, func(o measure.Outcome) bool { return o.Endpoint == endpoint })
 	if i < 0 {
-		return measure.Outcome{Endpoint: endpoint, Failure: "not run"}
+		return measure.Outcome{Endpoint: endpoint, Failure: notRun}
 	}
 	return r.Outcomes[i]
 }
@@ -34,6 +40,16 @@ func ratio(r measure.Result, subject, peer string) (float64, bool) {
 	own, ok := seconds(r, subject)
 	other, peerOK := seconds(r, peer)
 	return other / own, ok && peerOK && outcome(r, subject).Exceeded == 0
+}
+
+// best returns the fastest peer that has a ratio on a query, and that ratio.
+func (p *page) best(r measure.Result) (peer string, least float64, found bool) {
+	for _, e := range p.endpoints[1:] {
+		if v, ok := ratio(r, p.endpoints[0], e); ok && (!found || v < least) {
+			peer, least, found = e, v, true
+		}
+	}
+	return peer, least, found
 }
 
 // atLeast returns the mark of a figure that counts an endpoint's time limit for one of the results.

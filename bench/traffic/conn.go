@@ -34,6 +34,9 @@ func newRequest(e measure.Endpoint, method, path string, parameters url.Values, 
 		parameters[name] = values
 	}
 	target.RawQuery = parameters.Encode()
+	if e.Reconnects() {
+		header += "Connection: close\r\n"
+	}
 	if method != http.MethodGet {
 		header += fmt.Sprintf("Content-Length: %d\r\n", len(body))
 	}
@@ -49,6 +52,7 @@ func queryRequest(e measure.Endpoint, query, accept string) request {
 type conn struct {
 	ctx     context.Context
 	address string
+	once    bool     // a socket takes one request
 	socket  net.Conn // nil until it is needed
 	in      *bufio.Reader
 	body    bytes.Buffer
@@ -56,7 +60,7 @@ type conn struct {
 }
 
 func newConn(ctx context.Context, e measure.Endpoint) *conn {
-	return &conn{ctx: ctx, address: e.URL.Host}
+	return &conn{ctx: ctx, address: e.URL.Host, once: e.Reconnects()}
 }
 
 func (c *conn) close() {
@@ -103,6 +107,9 @@ func (c *conn) readHead() (*http.Response, error) {
 func (c *conn) exchange(r request) ([]byte, error) {
 	if err := c.send(r); err != nil {
 		return nil, err
+	}
+	if c.once {
+		defer c.close()
 	}
 	if body, ok := c.takeWhole(); ok {
 		return body, nil

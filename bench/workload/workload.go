@@ -1,5 +1,5 @@
-// Package workload holds the benchmark's queries, one file for each data set. They have non-empty,
-// deterministic answers at any size from a million triples up.
+// Package workload holds the benchmark's queries, in files whose names start with that of their data set. They have
+// deterministic answers, which are meant to be non-empty from a million triples up, and on the whole of a real data set.
 //
 // A file starts with the prefixes that its queries share. Each query follows a line
 //
@@ -24,7 +24,7 @@ const Separator = "|"
 // Families lists the kinds of query, in the order of reports.
 var Families = append(slices.Clone(CoreFamilies),
 	"cycle", "other-cycle", "optional", "minus", "exists", "union", "path", "string", "numeric", "date", "language",
-	"group-concat", "count-distinct", "construct", "graph", "export")
+	"group-concat", "count-distinct", "distinct", "order", "subquery", "values", "scan", "construct", "graph", "inferred", "export")
 
 // CoreFamilies are those of plain joins and grouping.
 var CoreFamilies = []string{"lookup", "star", "chain", "snowflake", "grouping"}
