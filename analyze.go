@@ -55,5 +55,5 @@ func (s *Snapshot) Analyze(ctx context.Context, query string, opts ...QueryOptio
 
 // Analyze runs a query on the database as it is now. See [Snapshot.Analyze].
 func (db *DB) Analyze(ctx context.Context, query string, opts ...QueryOption) (*Analysis, error) {
-	return onSnapshot(db, func(s *Snapshot) (*Analysis, error) { return s.Analyze(ctx, query, opts...) })
+	return onSnapshot(db.under(ctx), func(s *Snapshot) (*Analysis, error) { return s.Analyze(ctx, query, opts...) })
 }

@@ -140,12 +140,12 @@ func (db *DB) Close() error {
 
 // Query runs a query on the database as it is now. See [Snapshot.Query].
 func (db *DB) Query(ctx context.Context, query string, opts ...QueryOption) (*Rows, error) {
-	return onSnapshot(db, func(s *Snapshot) (*Rows, error) { return s.Query(ctx, query, opts...) })
+	return onSnapshot(db.under(ctx), func(s *Snapshot) (*Rows, error) { return s.Query(ctx, query, opts...) })
 }
 
 // Explain returns a query's plan on the database as it is now. See [Snapshot.Explain].
 func (db *DB) Explain(ctx context.Context, query string, opts ...QueryOption) (string, error) {
-	return onSnapshot(db, func(s *Snapshot) (string, error) { return s.Explain(ctx, query, opts...) })
+	return onSnapshot(db.under(ctx), func(s *Snapshot) (string, error) { return s.Explain(ctx, query, opts...) })
 }
 
 // Info describes the database as it is now.
@@ -153,7 +153,7 @@ func (db *DB) Info() (Info, error) { return onSnapshot(db, (*Snapshot).Info) }
 
 // Dump writes the database as it is now. See [Snapshot.Dump].
 func (db *DB) Dump(ctx context.Context, w io.Writer, opts *DumpOptions) error {
-	s, err := db.Snapshot()
+	s, err := db.under(ctx).Snapshot()
 	if err != nil {
 		return err
 	}

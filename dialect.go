@@ -80,7 +80,7 @@ func NoTextSearch() QueryOption {
 // BuildTextIndex does now what the first bds:search would: it indexes the words of all literals, unless that
 // has been done. A large index is kept in the database's folder, and loads and merges then keep it up to date.
 func (db *DB) BuildTextIndex(ctx context.Context) error {
-	snapshot, err := db.store.Snapshot()
+	snapshot, err := db.store.SnapshotContext(ctx)
 	if err != nil {
 		return err
 	}

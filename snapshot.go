@@ -1,6 +1,7 @@
 package weft
 
 import (
+	"context"
 	"sync"
 
 	"github.com/weft/weft/internal/store"
@@ -16,12 +17,22 @@ type Snapshot struct {
 }
 
 // Snapshot returns the database as it is now.
-func (db *DB) Snapshot() (*Snapshot, error) {
-	pinned, err := db.store.Snapshot()
+func (db *DB) Snapshot() (*Snapshot, error) { return db.under(context.Background()).Snapshot() }
+
+// caller takes snapshots under a context, since in a cluster that waits for the network.
+type caller struct {
+	db  *DB
+	ctx context.Context
+}
+
+func (db *DB) under(ctx context.Context) caller { return caller{db, ctx} }
+
+func (c caller) Snapshot() (*Snapshot, error) {
+	pinned, err := c.db.store.SnapshotContext(c.ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{db: db, pinned: pinned}, nil
+	return &Snapshot{db: c.db, pinned: pinned}, nil
 }
 
 // retain returns a reference of the caller's own, which outlasts a concurrent Close.

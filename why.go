@@ -31,7 +31,7 @@ type Proof struct {
 
 // Why proves a statement in the database as it is now. See [Snapshot.Why].
 func (db *DB) Why(ctx context.Context, statement rdf.Quad) (*Proof, error) {
-	return onSnapshot(db, func(s *Snapshot) (*Proof, error) { return s.Why(ctx, statement) })
+	return onSnapshot(db.under(ctx), func(s *Snapshot) (*Proof, error) { return s.Why(ctx, statement) })
 }
 
 // Why returns one proof of a statement, down to asserted ones, or [ErrNoStatement]. A zero G is the default graph.
@@ -53,7 +53,7 @@ func (s *Snapshot) Why(ctx context.Context, statement rdf.Quad) (*Proof, error) 
 
 // Inconsistencies is [Snapshot.Inconsistencies] for the database as it is now.
 func (db *DB) Inconsistencies(ctx context.Context, limit int) ([]*Proof, error) {
-	return onSnapshot(db, func(s *Snapshot) ([]*Proof, error) { return s.Inconsistencies(ctx, limit) })
+	return onSnapshot(db.under(ctx), func(s *Snapshot) ([]*Proof, error) { return s.Inconsistencies(ctx, limit) })
 }
 
 // Inconsistencies returns a proof for each of up to limit contradictions that the rules have found. Each proves a

@@ -13,7 +13,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
@@ -37,7 +36,7 @@ type Section struct {
 // Open returns the dictionary made of files, which are in key order and stay the caller's to close.
 func Open(files ...*blob.File) (*Dict, error) {
 	d := &Dict{files: make([]file, 0, len(files))}
-	d.sections = sync.OnceValue(d.findSections)
+	d.sections = batch.Lazy(d.findSections)
 	var counts tagCounts
 	err := batch.Guard(func() error {
 		next := batch.ID(1)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/binary"
-	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/batch"
@@ -41,7 +40,7 @@ type generation struct {
 func openGeneration(fs blob.FS, names map[string][]string) (*generation, error) {
 	g := &generation{fs: fs, names: names, files: make(map[string][]*blob.File, len(names))}
 	g.refs.Store(1)
-	g.graphs = sync.OnceValue(g.readCatalog)
+	g.graphs = batch.Lazy(g.readCatalog)
 	if err := g.open(); err != nil {
 		g.release()
 		return nil, err

@@ -26,9 +26,9 @@ type Snapshot struct {
 func newSnapshot(s *state, union bool) *Snapshot {
 	snap := &Snapshot{refs: new(refCount), state: *s, union: union, graphs: s.catalog.graphs}
 	if len(s.base.rules) > 0 {
-		snap.layer, snap.graphs = entailed, sync.OnceValue(snap.entailedGraphs)
+		snap.layer, snap.graphs = entailed, batch.Lazy(snap.entailedGraphs)
 	}
-	snap.countInferred = sync.OnceValue(snap.inferred)
+	snap.countInferred = batch.Lazy(snap.inferred)
 	snap.refs.Store(1)
 	snap.base.refs.Add(1)
 	return snap

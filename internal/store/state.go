@@ -71,7 +71,7 @@ func newCatalog(base *generation, toggled index.Overlay, count int64) *catalog {
 	if toggled.Len() == 0 {
 		return &catalog{toggled, count, base.graphs}
 	}
-	return &catalog{toggled, count, sync.OnceValue(func() []batch.ID {
+	return &catalog{toggled, count, batch.Lazy(func() []batch.ID {
 		graphs, rest := make([]batch.ID, 0, count), base.graphs()
 		for row := range toggled.Inserted {
 			at, dropped := slices.BinarySearch(rest, row[0])

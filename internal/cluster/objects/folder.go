@@ -1,0 +1,98 @@
+package objects
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/weft/weft/internal/vfs"
+)
+
+// folder keeps each object as a file, which it writes under another name first.
+type folder struct {
+	disk vfs.OS
+	dir  string
+}
+
+// uploadMark stands between the name of an unfinished file and its random ending.
+const uploadMark = ".upload-"
+
+func openFolder(dir string) (Bucket, error) {
+	f := folder{dir: dir}
+	if err := f.disk.MkdirAll(dir); err != nil {
+		return nil, fmt.Errorf("cannot create the store: %w", err)
+	}
+	return f, nil
+}
+
+func (f folder) URL() string { return FolderURL(f.dir) }
+
+func (f folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f folder) Put(ctx context.Context, name string, content io.ReaderAt, size int64) error {
+	draft := f.path(name + uploadMark + rand.Text())
+	file, err := f.disk.Create(draft)
+	if err != nil {
+		return err
+	}
+	_, err = io.CopyN(file, io.NewSectionReader(content, 0, size), size)
+	if err = errors.Join(err, file.Sync(), file.Close(), ctx.Err()); err == nil {
+		err = f.disk.Rename(draft, f.path(name))
+	}
+	if err != nil {
+		_ = f.disk.Remove(draft)
+		return err
+	}
+	return f.disk.SyncDir(f.dir)
+}
+
+func (f folder) Get(_ context.Context, name string) ([]byte, error) {
+	return f.disk.ReadFile(f.path(name))
+}
+
+func (f folder) Size(_ context.Context, name string) (int64, error) {
+	info, err := os.Stat(f.path(name))
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+func (f folder) ReadAt(_ context.Context, name string, p []byte, offset int64) error {
+	file, err := os.Open(f.path(name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.ReadFull(io.NewSectionReader(file, offset, int64(len(p))), p)
+	return err
+}
+
+func (f folder) List(_ context.Context, prefix string) (objects []Object, err error) {
+	names, err := f.disk.List(f.dir)
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			name, upload, _ := strings.Cut(name, uploadMark)
+			objects = append(objects, Object{name, upload})
+		}
+	}
+	return objects, err
+}
+
+func (f folder) Remove(_ context.Context, objects []Object) error {
+	for _, o := range objects {
+		if o.Upload != "" {
+			o.Name += uploadMark + o.Upload
+		}
+		if err := f.disk.Remove(f.path(o.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

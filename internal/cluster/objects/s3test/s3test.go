@@ -1,0 +1,110 @@
+// Package s3test runs SeaweedFS on loopback, as the S3 of a test.
+package s3test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+const (
+	accessKey = "weft-test"
+	secretKey = "weft-test-secret"
+	region    = "us-east-1"
+)
+
+// Server is a running S3 with one bucket.
+type Server struct {
+	Addr   string // host:port
+	Bucket string
+	Client *minio.Core
+}
+
+// Start returns a server that takes writes, and stops it when the test ends.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	weed, err := exec.LookPath("weed")
+	if err != nil {
+		const hint = "this test needs SeaweedFS's weed on the PATH: micromamba create --prefix DIR --channel conda-forge seaweedfs"
+		if os.Getenv("CI") == "true" {
+			t.Fatal(hint)
+		}
+		t.Skip(hint)
+	}
+	dir := t.TempDir()
+	config, log := filepath.Join(dir, "s3.json"), filepath.Join(dir, "log")
+	must(t, os.WriteFile(config, fmt.Appendf(nil,
+		`{"identities": [{"name": "test", "actions": ["Admin"], "credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, accessKey, secretKey), 0o600))
+	output, err := os.Create(log)
+	must(t, err)
+	defer output.Close()
+
+	ports := freePorts(t, 8)
+	cmd := exec.Command(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
+		"-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
+		"-s3", "-s3.config="+config, "-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock")
+	for i, part := range []string{"s3", "filer", "master", "volume"} {
+		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+	}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir}, output, output
+	must(t, cmd.Start())
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+
+	s := &Server{Addr: fmt.Sprintf("127.0.0.1:%d", ports[0]), Bucket: "weft"}
+	s.Client, err = minio.NewCore(s.Addr, &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: region, MaxRetries: 1})
+	must(t, err)
+	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+		_ = s.Client.MakeBucket(t.Context(), s.Bucket, minio.MakeBucketOptions{})
+		if _, err = s.Client.Client.PutObject(t.Context(), s.Bucket, "ready", strings.NewReader("yes"), 3, minio.PutObjectOptions{}); err == nil {
+			return s
+		}
+		if time.Since(start) > time.Minute {
+			said, _ := os.ReadFile(log)
+			t.Fatalf("SeaweedFS did not start: %v\n%s", err, said)
+		}
+	}
+}
+
+// Env returns the environment in which s3:// addresses lead to the server, by way of a host:port.
+func (s *Server) Env(endpoint string) []string {
+	return []string{
+		"AWS_ENDPOINT_URL_S3=http://" + endpoint, "AWS_REGION=" + region,
+		"AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=" + secretKey, "AWS_SESSION_TOKEN=", "WEFT_S3_ROLE=",
+	}
+}
+
+// Setenv gives the test's own process that environment.
+func (s *Server) Setenv(t testing.TB, endpoint string) {
+	for _, variable := range s.Env(endpoint) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+}
+
+func freePorts(t testing.TB, n int) (ports []int) {
+	for range n {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		defer l.Close()
+		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
+	}
+	return ports
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
