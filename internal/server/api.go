@@ -23,9 +23,10 @@ func (s *server) addAPI(routes map[string]call.Handler) {
 	routes["GET /api/namespaces"] = s.listNamespaces
 	routes["POST /api/namespaces"] = call.Requiring(access.Write, s.createNamespace)
 	routes["DELETE /api/namespaces/{namespace}"] = call.Requiring(access.Write, s.inNamespace(s.deleteNamespace))
-	routes["POST /api/namespaces/{namespace}/upload"] = call.Requiring(access.Write, s.inNamespace(upload))
+	routes["POST /api/namespaces/{namespace}/upload"] = call.Changing(s.inNamespace(upload))
 	routes["/api/namespaces/{namespace}/analyze"] = s.inNamespace(s.analyze)
 	routes["GET /api/namespaces/{namespace}/why"] = s.inNamespace(why)
+	routes["GET /api/cluster"] = call.Requiring(access.Admin, s.describeCluster)
 	routes["GET /api/queries"] = call.Requiring(access.Admin, s.listJobs)
 	routes["DELETE /api/queries/{id}"] = call.Requiring(access.Admin, s.cancelJob)
 }
@@ -54,7 +55,7 @@ func (s *server) describeServer(c *call.Call) error {
 	}
 	return c.ReplyJSON(map[string]any{
 		"version": version(), "defaultNamespace": s.Namespace, "write": may(access.Write), "admin": may(access.Admin),
-		"prefixes": prefixes, "maxUploadBytes": s.MaxUploadBytes,
+		"prefixes": prefixes, "maxUploadBytes": s.MaxUploadBytes, "cluster": s.Node != nil,
 	})
 }
 

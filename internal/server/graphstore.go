@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/ingest"
 	"github.com/weft/weft/internal/server/jobs"
@@ -71,7 +70,7 @@ func (s *server) graphStore(c *call.Call, ns *namespace.Namespace) error {
 		return c.WrongMethod("the Graph Store takes GET, HEAD, PUT, POST and DELETE",
 			http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPost, http.MethodDelete)
 	default:
-		if err := c.Require(access.Write); err != nil {
+		if err := c.Change(); err != nil {
 			return err
 		}
 	}

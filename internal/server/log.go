@@ -15,13 +15,16 @@ func (s *server) observe(o call.Outcome) {
 	cause, status := o.Err, o.Status
 	if refusal, ok := errors.AsType[*call.Refusal](cause); ok && refusal.Cause != nil {
 		// Blazegraph's API gives 500 for much that is no fault of the server.
-		cause = refusal.Cause
-		status, _ = call.Describe(cause)
+		if cause = refusal.Cause; status == http.StatusInternalServerError {
+			status, _ = call.Describe(cause)
+		}
 	}
 	level, message := slog.LevelDebug, "request"
 	switch {
 	case status == http.StatusInternalServerError:
 		level, message = slog.LevelError, "request failed"
+	case status == call.StatusInDoubt:
+		level, message = slog.LevelWarn, "write in doubt"
 	case o.CutOff && status != call.StatusClientLeft:
 		level, message = slog.LevelWarn, "reply cut off"
 	case o.Job != nil && s.SlowQuery > 0 && time.Since(o.Job.Started) >= s.SlowQuery:

@@ -37,6 +37,9 @@ func newMetrics(s *server) *metrics {
 	}
 	m.registry.MustRegister(m.requests, m.durations, m.sent, m.cutOff, stateCollector{s},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if s.Node != nil {
+		m.registry.MustRegister(s.Node)
+	}
 	return m
 }
 

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/jobs"
 	"github.com/weft/weft/internal/server/namespace"
@@ -113,7 +112,7 @@ func runQuery(c *call.Call, ns *namespace.Namespace, op call.Operation) error {
 }
 
 func runUpdate(c *call.Call, ns *namespace.Namespace, op call.Operation) error {
-	if err := c.Require(access.Write); err != nil {
+	if err := c.Change(); err != nil {
 		return err
 	}
 	ctx, err := begin(c, jobs.Update, ns, op.Text)

@@ -8,7 +8,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/weft/weft/internal/server/blazegraph"
-	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/workbench"
 )
 
@@ -24,7 +23,7 @@ func (s *server) handler(legacy *blazegraph.API) (http.Handler, error) {
 		routes[root+"/store/{graph...}"] = s.inNamespace(s.graphStore)
 	}
 	s.addAPI(routes)
-	routes["GET /health"] = func(c *call.Call) error { return c.Reply("text/plain; charset=utf-8", "ok\n") }
+	routes["GET /health"], routes["GET /ready"] = alive, s.ready
 	routes["GET /metrics"] = s.metrics.serve
 
 	mux := http.NewServeMux()
@@ -64,7 +63,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header["X-Content-Type-Options"], header["Vary"] = noSniff, vary
-		if err := policy.CheckHost(r.Host); err != nil {
+		if err := policy.CheckHost(r); err != nil {
 			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}

@@ -44,6 +44,7 @@ const (
 	DefaultStallTimeout   = time.Minute
 	DefaultShutdownGrace  = 10 * time.Second
 	DefaultMaxRequests    = 256
+	DefaultMaxConnections = 10_000
 	DefaultMaxUpdateBytes = 256 << 20
 	DefaultMaxUploadBytes = 8 << 30
 )
@@ -59,12 +60,16 @@ type Options struct {
 	Namespace string
 	// Database opens the other namespaces. Its AllowLoads also says what Blazegraph's loaders may read.
 	Database weft.Options
+	// Node, if set, is the cluster node that the default database is on. There are then no other namespaces.
+	Node Node
 	// Prefixes need no declaration in queries and updates.
 	Prefixes map[string]string
 
 	call.Limits
 	// MaxRequests is the most queries, updates and loads at once.
 	MaxRequests int
+	// MaxConnections is the most connections that are open at once.
+	MaxConnections int
 	// ShutdownGrace is how long running requests get to finish when the server stops.
 	ShutdownGrace time.Duration
 	// TempDir takes large uploads while they arrive.
@@ -107,7 +112,7 @@ func (o *Options) Check() error {
 			return fmt.Errorf("the origin %q is not like https://example.org, in lower case and without a path", origin)
 		}
 	}
-	if min(o.Timeout, o.StallTimeout, o.ShutdownGrace, o.SlowQuery) < 0 || o.MaxRequests < 0 {
+	if min(o.Timeout, o.StallTimeout, o.ShutdownGrace, o.SlowQuery) < 0 || min(o.MaxRequests, o.MaxConnections) < 0 {
 		return errors.New("a time or a limit cannot be negative")
 	}
 	if err := namespace.CheckName(cmp.Or(o.Namespace, DefaultNamespace)); err != nil {
@@ -131,6 +136,7 @@ func (o Options) withDefaults() Options {
 	o.MaxUpdateBytes = cmp.Or(o.MaxUpdateBytes, DefaultMaxUpdateBytes)
 	o.MaxUploadBytes = cmp.Or(o.MaxUploadBytes, DefaultMaxUploadBytes)
 	o.MaxRequests = cmp.Or(o.MaxRequests, DefaultMaxRequests)
+	o.MaxConnections = cmp.Or(o.MaxConnections, DefaultMaxConnections)
 	o.ShutdownGrace = cmp.Or(o.ShutdownGrace, DefaultShutdownGrace)
 	o.Log = cmp.Or(o.Log, slog.Default())
 	o.Database.ReadOnly = o.ReadOnly && o.Dir != ""
@@ -165,12 +171,13 @@ func Serve(ctx context.Context, listener net.Listener, db *weft.DB, opts Options
 		return err
 	}
 	defer loader.Close()
-	if s.namespaces, err = namespace.Open(db, namespace.Config{Dir: s.Dir, Default: s.Namespace, Options: s.Database}); err != nil {
+	if s.namespaces, err = namespace.Open(db, namespace.Config{Dir: s.Dir, Default: s.Namespace, Fixed: s.Node != nil, Options: s.Database}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.namespaces.Close()) }()
 	s.site = &call.Site{
 		Limits: s.Limits, Jobs: jobs.NewList(s.MaxRequests), Log: s.Log, PublicURL: s.PublicURL, TempDir: s.TempDir, Observe: s.observe,
+		Writers: s.Node,
 		Policy: access.Policy{
 			Loopback: access.IsLoopback(listener.Addr().String()), Proxied: s.PublicURL != "",
 			ReadOnly: s.ReadOnly, Token: s.Token, Hosts: s.AllowHosts, Origins: s.AllowOrigins,
@@ -196,6 +203,7 @@ func (s *server) run(ctx context.Context, listener net.Listener, handler http.Ha
 	web := &http.Server{
 		Handler:           handler,
 		ConnContext:       call.WithConn,
+		ConnState:         newConnections(s.MaxConnections).track,
 		MaxHeaderBytes:    MaxHeaderBytes,
 		ReadHeaderTimeout: HeaderTimeout,
 		ReadTimeout:       HeaderTimeout + s.StallTimeout, // a large body extends it, piece by piece
@@ -203,7 +211,7 @@ func (s *server) run(ctx context.Context, listener net.Listener, handler http.Ha
 		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	defer web.Close()
-	failed := make(chan error, 1)
+	failed := make(chan error, 2)
 	go func() {
 		if s.Certificate == nil {
 			failed <- web.Serve(listener)
@@ -212,6 +220,15 @@ func (s *server) run(ctx context.Context, listener net.Listener, handler http.Ha
 			failed <- web.ServeTLS(listener, "", "")
 		}
 	}()
+	if s.Node != nil {
+		// The node that forwards has applied the limits to its client.
+		forwarded := &http.Server{
+			Handler: handler, MaxHeaderBytes: 2 * MaxHeaderBytes, ErrorLog: web.ErrorLog,
+			BaseContext: func(net.Listener) context.Context { return access.Forwarded(context.Background()) },
+		}
+		defer forwarded.Close()
+		go func() { failed <- forwarded.Serve(s.Node.Forwarded()) }()
+	}
 	if s.Ready != nil {
 		s.Ready()
 	}
@@ -222,6 +239,9 @@ func (s *server) run(ctx context.Context, listener net.Listener, handler http.Ha
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.ShutdownGrace)
 	defer cancel()
+	if s.Node != nil {
+		s.Node.Drain(grace)
+	}
 	if web.Shutdown(grace) != nil {
 		s.Log.Warn("stopping the requests that are still running", "count", len(s.site.Jobs.Running()))
 	}

@@ -5,6 +5,7 @@
 package access
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
@@ -49,12 +50,12 @@ type Policy struct {
 }
 
 // CheckHost keeps a web page from reaching a local database by pointing its own DNS name at loopback.
-func (p *Policy) CheckHost(host string) error {
-	name := hostname(host)
-	if !p.Loopback || isLoopback(name) || slices.ContainsFunc(p.Hosts, func(allowed string) bool { return strings.EqualFold(hostname(allowed), name) }) {
+func (p *Policy) CheckHost(r *http.Request) error {
+	name := hostname(r.Host)
+	if IsForwarded(r) || !p.Loopback || isLoopback(name) || slices.ContainsFunc(p.Hosts, func(allowed string) bool { return strings.EqualFold(hostname(allowed), name) }) {
 		return nil
 	}
-	return fmt.Errorf("the host name %q is not this server's: allow it with --allow-host", host)
+	return fmt.Errorf("the host name %q is not this server's: allow it with --allow-host", r.Host)
 }
 
 // Check returns one of this package's errors unless the request has the right.
@@ -62,6 +63,10 @@ func (p *Policy) Check(r *http.Request, right Right) error {
 	switch _, restricted := r.Header[ReadOnlyHeader]; {
 	case restricted || p.ReadOnly && right == Write:
 		return ErrReadOnly
+	case IsForwarded(r) && right == Write:
+		return nil
+	case IsForwarded(r):
+		return ErrRemote
 	case isCrossSite(r):
 		return ErrCrossSite
 	case p.Token != "" && !hasToken(r, p.Token):
@@ -71,6 +76,17 @@ func (p *Policy) Check(r *http.Request, right Right) error {
 	}
 	return nil
 }
+
+type forwardedKey struct{}
+
+// Forwarded marks the requests under a context as writes that another node of the cluster passes on. That node has
+// authenticated itself, and has checked its client's right.
+func Forwarded(ctx context.Context) context.Context {
+	return context.WithValue(ctx, forwardedKey{}, true)
+}
+
+// IsForwarded reports whether a request is such a write.
+func IsForwarded(r *http.Request) bool { return r.Context().Value(forwardedKey{}) != nil }
 
 // SharesWith reports whether pages of an origin may read replies.
 func (p *Policy) SharesWith(origin string) bool {

@@ -78,7 +78,7 @@ func (a *API) Routes() map[string]call.Handler {
 		add("GET", "/namespace/{namespace}/properties", a.inNamespace(showProperties))
 		add("POST", "/namespace/{namespace}/textIndex", call.Requiring(access.Write, a.inNamespace(buildTextIndex)))
 		add("POST", "/namespace/prepareProperties", prepareProperties)
-		add("POST", "/dataloader", call.Requiring(access.Write, a.loadFiles))
+		add("POST", "/dataloader", call.Changing(a.loadFiles))
 		for _, method := range []string{"GET", "POST"} {
 			add(method, "/status", a.status)
 			add(method, "/backup", call.Requiring(access.Write, a.backup))

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/jobs"
 	"github.com/weft/weft/internal/syntax/text"
@@ -168,7 +167,7 @@ const htmlType = "text/html; charset=utf-8"
 
 // update answers with the lines that Wikibase's updater parses, which break inside the closing tags.
 func (r *request) update(op call.Operation) error {
-	if err := r.Require(access.Write); err != nil {
+	if err := r.Change(); err != nil {
 		return err
 	}
 	ctx, err := r.begin(jobs.Update, op.Text)

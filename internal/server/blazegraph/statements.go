@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/ingest"
 	"github.com/weft/weft/internal/server/jobs"
@@ -18,7 +17,7 @@ import (
 
 // write runs a change of the statement API, and reports how many statements it counted.
 func (r *request) write(change func(context.Context) (int64, error)) error {
-	if err := r.Require(access.Write); err != nil {
+	if err := r.Change(); err != nil {
 		return err
 	}
 	start, kind := time.Now(), jobs.Load

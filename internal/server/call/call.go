@@ -40,6 +40,8 @@ type Site struct {
 	PublicURL string
 	// TempDir takes the uploads that are too large for memory. The default is the system's.
 	TempDir string
+	// Writers, in a cluster, says where writes go.
+	Writers Writers
 	// Observe is told of each call that has ended.
 	Observe func(Outcome)
 
@@ -74,9 +76,10 @@ type Call struct {
 	Params url.Values
 
 	reply
-	site    *Site
-	job     *jobs.Job
-	cleanup []func()
+	site     *Site
+	job      *jobs.Job
+	bodyText string // what ReadText has taken from the body
+	cleanup  []func()
 }
 
 // Serve returns the HTTP handler that makes calls to h.
@@ -102,7 +105,7 @@ func (c *Call) answer(h Handler) (err error) {
 	if c.Params, err = parseForm(c.URL.RawQuery); err != nil {
 		return err
 	}
-	if err := h(c); err != nil {
+	if err := h(c); err != nil && !errors.Is(err, errAnswered) {
 		return c.Cause(err)
 	}
 	return c.Cause(c.finish())
@@ -154,7 +157,7 @@ func (c *Call) Log() *slog.Logger { return c.site.Log }
 // Begin starts the call's job, under the ID in the parameter queryId if there is one, and the shortest of
 // the timeouts that are not 0. The job ends with the call.
 func (c *Call) Begin(kind jobs.Kind, namespace, description string, timeouts ...time.Duration) (context.Context, error) {
-	job := &jobs.Job{Kind: kind, Namespace: namespace, Text: description, Client: c.RemoteAddr}
+	job := &jobs.Job{Kind: kind, Namespace: namespace, Text: description, Client: c.client()}
 	if id := c.Params.Get("queryId"); id != "" {
 		var err error
 		if job.ID, err = ParseID(id); err != nil {
@@ -181,7 +184,7 @@ func (c *Call) Begin(kind jobs.Kind, namespace, description string, timeouts ...
 
 // Detach starts a job that outlasts the call. Its failure goes to the log.
 func (c *Call) Detach(kind jobs.Kind, description string, work func(context.Context) error) error {
-	site, job := c.site, &jobs.Job{Kind: kind, Text: description, Client: c.RemoteAddr}
+	site, job := c.site, &jobs.Job{Kind: kind, Text: description, Client: c.client()}
 	ctx, err := site.Jobs.Start(context.Background(), job, 0)
 	if err != nil {
 		return err
@@ -210,6 +213,8 @@ func ParseID(id string) (uuid.UUID, error) {
 // Root returns the server's URL as the client knows it, without a final slash.
 func (c *Call) Root() string {
 	switch host := cmp.Or(c.Host, "localhost"); {
+	case access.IsForwarded(c.Request):
+		return c.Header.Get(rootHeader)
 	case c.site.PublicURL != "":
 		return c.site.PublicURL
 	case c.TLS != nil:

@@ -58,6 +58,7 @@ func (c *Call) ReadText() (bool, error) {
 	if err != nil {
 		return true, err
 	}
+	c.bodyText = body
 	var params url.Values
 	if mediaType != FormType {
 		params = url.Values{directBodies[mediaType]: {body}}

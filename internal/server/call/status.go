@@ -27,6 +27,9 @@ import (
 // StatusClientLeft is the status that logs and metrics give a request whose client went away or stalled.
 const StatusClientLeft = 499
 
+// StatusInDoubt is the status of a write that may or may not have been made. 503 would invite sending it again.
+const StatusInDoubt = http.StatusGatewayTimeout
+
 // Refusal is a failure with its status and its message.
 type Refusal struct {
 	Status  int
@@ -58,7 +61,7 @@ var failures = []struct {
 	{is(access.ErrReadOnly, access.ErrRemote, access.ErrCrossSite), http.StatusForbidden, ""},
 	{is(weft.ErrServiceNotAllowed, weft.ErrLoadNotAllowed, weft.ErrReadOnly), http.StatusForbidden, ""},
 	{is(namespace.ErrNotFound, weft.ErrNoStatement), http.StatusNotFound, ""},
-	{is(namespace.ErrExists, namespace.ErrTooMany), http.StatusConflict, ""},
+	{is(namespace.ErrExists, namespace.ErrTooMany, namespace.ErrFixed), http.StatusConflict, ""},
 	{is(namespace.ErrName), http.StatusBadRequest, ""},
 	{as[*weft.ServiceError], http.StatusBadGateway, ""},
 	{as[*weft.LoadError], http.StatusBadGateway, ""},
@@ -69,7 +72,7 @@ var failures = []struct {
 	{as[*results.TermError], http.StatusNotAcceptable, ""},
 	{is(weft.ErrNoGraph, weft.ErrGraphExists), http.StatusConflict, ""},
 	{is(exec.ErrTooManySolutions, exec.ErrTooManyRows, plan.ErrTooManyPatterns, exec.ErrNoEndpoint, expr.ErrStringTooLong, xregexp.ErrLimit), http.StatusUnprocessableEntity, ""},
-	{is(weft.ErrMemoryLimit, weft.ErrTempLimit, jobs.ErrBusy, jobs.ErrCancelled), http.StatusServiceUnavailable, ""},
+	{is(weft.ErrMemoryLimit, weft.ErrTempLimit, jobs.ErrBusy, jobs.ErrCancelled, ErrNoWriter), http.StatusServiceUnavailable, ""},
 	{is(context.DeadlineExceeded), http.StatusServiceUnavailable, "the request ran out of time"},
 	{is(weft.ErrClosed), http.StatusServiceUnavailable, "the request was stopped"},
 	{is(context.Canceled), StatusClientLeft, "the client has left"},

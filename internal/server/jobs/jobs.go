@@ -26,6 +26,8 @@ const (
 	Update Kind = "update"
 	Load   Kind = "load"
 	Backup Kind = "backup"
+	// Forward is a write that this node of a cluster has passed to the writer.
+	Forward Kind = "forward"
 )
 
 var (

@@ -36,6 +36,7 @@ var (
 	ErrNotFound = errors.New("there is no such namespace")
 	ErrExists   = errors.New("the namespace exists already")
 	ErrName     = errors.New(`the name of a namespace is 1 to 100 ASCII letters, digits, "_" and "-"`)
+	ErrFixed    = errors.New("a cluster holds one database, so namespaces can be neither created nor deleted: use named graphs, or another cluster")
 	ErrTooMany  = fmt.Errorf("a server has at most %d namespaces", MaxNamespaces)
 )
 
@@ -63,6 +64,8 @@ type Config struct {
 	Dir string
 	// Default is the name of the default database.
 	Default string
+	// Fixed refuses to create and to delete namespaces.
+	Fixed bool
 	// Options opens the others.
 	Options weft.Options
 }

@@ -23,6 +23,8 @@ func (c *Catalog) Create(name string, properties Properties, prepare func(*weft.
 	// Some file systems do not tell such names apart.
 	case slices.ContainsFunc(all, func(ns *Namespace) bool { return strings.EqualFold(ns.Name, name) }):
 		err = named(name, ErrExists)
+	case c.Fixed:
+		err = ErrFixed
 	case len(all) >= MaxNamespaces:
 		err = ErrTooMany
 	case name == c.Default:
@@ -79,6 +81,9 @@ func (c *Catalog) Delete(ctx context.Context, name string) error {
 	ns, err := c.Get(name)
 	if err != nil {
 		return err
+	}
+	if c.Fixed {
+		return ErrFixed
 	}
 	if ns.DB == c.home {
 		return c.deleteDefault(ctx)
