@@ -54,6 +54,7 @@ var (
 	administration = []guarded{
 		{"GET", "/metrics", "", ""},
 		{"GET", "/api/queries", "", ""},
+		{"GET", "/api/cluster", "", ""},
 		{"DELETE", "/api/queries/" + someID, "", ""},
 		{"GET", "/bigdata/status?showQueries", "", ""},
 		{"GET", "/bigdata/status?format=json", "", ""},
@@ -74,6 +75,7 @@ func TestEveryWriteIsGuarded(t *testing.T) {
 		"empty header":     {servertest.Config{Options: server.Options{Token: token}}, []string{"X-BIGDATA-READ-ONLY", "", "Authorization", "Bearer " + token}, 403, 405, ""},
 		"exposed":          {servertest.Config{Exposed: true}, nil, 403, 405, "--token"},
 		"forwarded":        {servertest.Config{}, []string{"X-Forwarded-For", "127.0.0.1"}, 403, 405, "--token"},
+		"proxied page":     {servertest.Config{}, []string{"Sec-Fetch-Site", "same-origin", "Referer", page + "/db/"}, 403, 405, "--token"},
 		"public name":      {servertest.Config{Options: server.Options{PublicURL: "https://data.example/db"}}, []string{"Host", "data.example"}, 403, 405, "--token"},
 		"silent proxy":     {servertest.Config{Options: server.Options{PublicURL: "https://data.example/db"}}, nil, 403, 405, "--token"},
 		"no token":         {servertest.Config{Options: server.Options{Token: token}}, nil, 401, 401, "token"},

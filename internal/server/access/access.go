@@ -93,12 +93,26 @@ func (p *Policy) SharesWith(origin string) bool {
 	return origin != "" && (slices.Contains(p.Origins, origin) || slices.Contains(p.Origins, "*"))
 }
 
-var proxyHeaders = []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip", "Via"}
+// showsProxy reports whether a header is one that proxies add, or names a page that is not served from this machine.
+func showsProxy(name, value string) bool {
+	switch name {
+	case "Forwarded", "Via", "X-Real-Ip", "X-Client-Ip", "True-Client-Ip", "Cf-Connecting-Ip", "Cdn-Loop":
+		return true
+	case "Origin", "Referer":
+		page, err := url.Parse(value)
+		return err != nil || !IsLoopback(page.Host)
+	}
+	return strings.HasPrefix(name, "X-Forwarded-") || strings.HasPrefix(name, "X-Envoy-")
+}
 
 // isLocal takes HTTP/1.0 for a proxy. Out of the box, nginx long gave no other sign of itself.
 func (p *Policy) isLocal(r *http.Request) bool {
-	return p.Loopback && !p.Proxied && r.ProtoAtLeast(1, 1) && IsLoopback(r.Host) &&
-		!slices.ContainsFunc(proxyHeaders, func(name string) bool { return r.Header[name] != nil })
+	for name := range r.Header {
+		if showsProxy(name, r.Header.Get(name)) {
+			return false
+		}
+	}
+	return p.Loopback && !p.Proxied && r.ProtoAtLeast(1, 1) && IsLoopback(r.Host)
 }
 
 // crossOrigin trusts no origin: Policy.Origins is leave to read.

@@ -102,7 +102,7 @@ func (s *site) open(t *testing.T, fragment string) *tab {
 		}
 	})
 	b.do(chromedp.EmulateViewport(width, height), chromedp.Navigate(s.url+fragment))
-	b.see("nav a[href]", "Namespaces")
+	b.see("nav a[href]", "Running")
 	return b
 }
 

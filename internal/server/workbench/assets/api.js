@@ -11,6 +11,7 @@ import { ask, field } from "./widgets.js";
  * @property {Permission} admin
  * @property {Record<string, string> | null} prefixes
  * @property {number} maxUploadBytes
+ * @property {boolean} [cluster]
  */
 
 export class ServerError extends Error {
@@ -88,6 +89,25 @@ export const post = (path, fields, signal) => request(path, { method: "POST", bo
 
 /** @template T @param {string} path @param {AbortSignal} [signal] @returns {Promise<T>} */
 export const get = async (path, signal) => (await request(path, { signal, cache: "no-store" })).json();
+
+/**
+ * Gets a path again and again, until the signal ends or the token is refused.
+ * @template T
+ * @param {string} path
+ * @param {number} millis
+ * @param {AbortSignal} signal
+ * @param {(value: T) => void} show
+ * @param {(error: unknown) => void} fail
+ */
+export async function poll(path, millis, signal, show, fail) {
+  try {
+    show(await get(path, signal));
+  } catch (error) {
+    fail(error);
+    if (error instanceof ServerError && error.status === 401) return;
+  }
+  if (!signal.aborted) setTimeout(() => poll(path, millis, signal, show, fail), millis);
+}
 
 /** @param {string} namespace */
 export const sparqlPath = (namespace) => `namespace/${encodeURIComponent(namespace)}/sparql`;

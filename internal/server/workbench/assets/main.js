@@ -1,5 +1,6 @@
 // The frame of the page, and which view is in it. An address is like #/explore?ns=kb&iri=...
 import { askForToken, token, tokenListeners } from "./api.js";
+import { clusterView } from "./cluster-view.js";
 import { el, fill, setAttributes } from "./dom.js";
 import { exploreView } from "./explore-view.js";
 import { namespacesView } from "./namespaces-view.js";
@@ -18,9 +19,10 @@ const places = [
   { name: "upload", title: "Upload", view: uploadView },
   { name: "running", title: "Running", view: runningView },
   { name: "namespaces", title: "Namespaces", view: namespacesView },
+  { name: "cluster", title: "Cluster", view: clusterView },
 ];
 
-const links = new Map(places.map(({ name, title }) => [name, el("a", {}, title)]));
+const links = new Map(places.map(({ name, title }) => [name, el("a", { hidden: name === "cluster" }, title)]));
 const navigation = el("nav", { "aria-label": "Views" }, ...links.values());
 const picker = el("select", { "aria-label": "Namespace" });
 const tokenButton = button({ class: "quiet", hidden: true, onclick: askForToken }, icon("key"), "Token");
@@ -44,7 +46,10 @@ function address() {
 
 function drawHeader() {
   const current = address().place?.name ?? "query";
-  for (const [name, link] of links) setAttributes(link, { href: route(name), "aria-current": name === current && "page" });
+  for (const [name, link] of links) {
+    const hidden = name === (session.server.cluster ? "namespaces" : "cluster"); // A cluster holds one database.
+    setAttributes(link, { href: route(name), hidden, "aria-current": name === current && "page" });
+  }
   fill(picker, ...session.namespaces.map(({ name }) => el("option", {}, name))).value = session.name;
   tokenButton.hidden = token() === "" && ![session.server.write, session.server.admin].includes("token");
   tokenButton.classList.toggle("given", token() !== "");

@@ -2,7 +2,7 @@
 import { el } from "./dom.js";
 import { count, duration, number, size } from "./format.js";
 import { summaryBar } from "./result-view.js";
-import { bar, button } from "./widgets.js";
+import { bar, button, grid } from "./widgets.js";
 
 /**
  * @typedef {object} Operator
@@ -14,6 +14,7 @@ import { bar, button } from "./widgets.js";
  * @property {number} [nanos] its own time, summed over workers
  * @property {number} [memoryBytes]
  * @property {number} [spilledBytes]
+ * @property {number} [sentBytes] to other nodes
  * @property {Operator[][]} [inputs] pipelines of its own
  * @property {Operator[][]} [branches] steps that its input is pushed through
  */
@@ -26,7 +27,9 @@ import { bar, button } from "./widgets.js";
  * @property {number} [spilledBytes]
  * @property {number} [threads]
  * @property {Operator[]} plan
+ * @property {NodeWork[]} [nodes] in a cluster, those that took part
  */
+/** @typedef {{ name: string, nanos: number, sentBytes: number, receivedBytes: number, peakMemoryBytes?: number }} NodeWork */
 
 /** An operator is a hot spot if it takes this share of the time. */
 const HOT = 0.2;
@@ -41,7 +44,8 @@ const flatten = (pipeline) => pipeline.flatMap((operator) => [operator, ...pipel
 const time = (nanos = 0) => duration(nanos / 1e6);
 
 /** @param {Analysis} analysis */
-export function planView({ plan, rows = 0, planningNanos, runningNanos, peakMemoryBytes = 0, spilledBytes = 0, threads = 1 }) {
+export function planView(analysis) {
+  const { plan, nodes, rows = 0, planningNanos, runningNanos, peakMemoryBytes = 0, spilledBytes = 0, threads = 1 } = analysis;
   const operators = flatten(plan);
   const total = operators.reduce((sum, { nanos = 0 }) => sum + nanos, 0) || 1;
   const lines = new Map(operators.map((operator) => [operator, operatorLine(operator, (operator.nanos ?? 0) / total)]));
@@ -68,11 +72,24 @@ export function planView({ plan, rows = 0, planningNanos, runningNanos, peakMemo
   const summary = [el("strong", {}, count(rows, "row")), ` in ${time(runningNanos)} · ${facts.join(" · ")}`];
   const headings = ["Operator (rows flow down; its inputs are under it)", "Rows", "Estimate", "Own time"];
   const header = el("div", { class: "operator heading" }, ...headings.map((text) => el("span", {}, text)));
-  return [summaryBar(summary, ...hotSpots), el("div", { class: "scroll" }, el("div", { class: "plan" }, header, tree(plan)))];
+  const details = el("div", { class: "plan" }, nodes && workByNode(nodes), header, tree(plan));
+  return [summaryBar(summary, ...hotSpots), el("div", { class: "scroll" }, details)];
+}
+
+/** @param {NodeWork[]} nodes */
+function workByNode(nodes) {
+  const total = nodes.reduce((sum, { nanos }) => sum + nanos, 0) || 1;
+  const rows = nodes.map(({ name, nanos, sentBytes, receivedBytes, peakMemoryBytes = 0 }) => {
+    const figures = [time(nanos), `${number((100 * nanos) / total)}%`, ...[sentBytes, receivedBytes, peakMemoryBytes].map(size)];
+    const cells = figures.map((figure) => el("td", { class: "numeric" }, figure));
+    return el("tr", {}, el("td", {}, name), cells);
+  });
+  return el("div", { class: "nodes" }, grid(["Node", "#Work", "#Share", "#Sent", "#Received", "#Memory"], el("tbody", {}, rows)));
 }
 
 /** @param {Operator} operator @param {number} share */
-function operatorLine({ name, detail, properties = [], rows = 0, estimatedRows, nanos, memoryBytes = 0, spilledBytes }, share) {
+function operatorLine(operator, share) {
+  const { name, detail, properties = [], rows = 0, estimatedRows, nanos, memoryBytes = 0, spilledBytes, sentBytes } = operator;
   // Too few rows prove nothing: a filled LIMIT stops what is before it.
   const underestimated = estimatedRows !== undefined && rows >= 1000 && rows >= 10 * estimatedRows;
   return el(
@@ -84,6 +101,7 @@ function operatorLine({ name, detail, properties = [], rows = 0, estimatedRows, 
       el("strong", {}, name),
       el("code", {}, detail),
       memoryBytes >= NOTABLE_BYTES && el("span", { class: "badge" }, size(memoryBytes)),
+      !!sentBytes && el("span", { class: "badge" }, `sent ${size(sentBytes)}`),
       !!spilledBytes && el("span", { class: "badge warning" }, `spilled ${size(spilledBytes)}`),
       underestimated && el("span", { class: "badge warning" }, `${number(rows / Math.max(estimatedRows, 1))}× the estimate`),
     ),

@@ -1,6 +1,6 @@
 // The requests that the server is working on.
 import { refusal } from "./access.js";
-import { get, request, ServerError } from "./api.js";
+import { poll, request } from "./api.js";
 import { el, fill } from "./dom.js";
 import { duration, size } from "./format.js";
 import { route, session } from "./session.js";
@@ -43,20 +43,13 @@ function jobList(signal) {
       items.set(job.id, item);
       item.update(job);
     }
+    fill(notice, items.size === 0 && empty("Nothing is running"));
   }
 
-  async function poll() {
-    try {
-      show(await get("api/queries", signal));
-      fill(notice, items.size === 0 && empty("Nothing is running"));
-    } catch (error) {
-      show([]);
-      fill(notice, failure(error));
-      if (error instanceof ServerError && error.status === 401) return;
-    }
-    if (!signal.aborted) setTimeout(poll, 500);
-  }
-  poll();
+  poll("api/queries", 500, signal, show, (error) => {
+    show([]);
+    fill(notice, failure(error));
+  });
   return [notice, list];
 }
 
@@ -78,7 +71,9 @@ function jobItem({ id, kind, namespace, text, client }) {
     fill(elapsed, duration(elapsedMillis));
     fill(
       facts,
-      [`in ${namespace}`, `from ${client}`, sentBytes && `${size(sentBytes)} sent`, progress?.phase].filter(Boolean).join(" · "),
+      [namespace && `in ${namespace}`, `from ${client}`, sentBytes && `${size(sentBytes)} sent`, progress?.phase]
+        .filter(Boolean)
+        .join(" · "),
     );
   }
   return { element, update };

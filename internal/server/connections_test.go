@@ -1,0 +1,24 @@
+package server_test
+
+import (
+	"io"
+	"testing"
+
+	"github.com/weft/weft/internal/server"
+	"github.com/weft/weft/internal/server/servertest"
+)
+
+func TestSilentConnectionsMakeRoom(t *testing.T) {
+	s := servertest.Start(t, servertest.Config{Options: server.Options{MaxConnections: 3}, Data: servertest.Numbers(3000)})
+	busy := s.Dial("GET /sparql?" + servertest.Query(servertest.Endless) + " HTTP/1.1\r\nHost: localhost\r\n\r\n")
+	_, err := busy.Read(make([]byte, 1))
+	s.Check(err)
+	oldest := s.Dial("")
+	s.Dial("")
+	s.Get("/health").Want(200)
+	if text, _ := io.ReadAll(oldest); len(text) > 0 {
+		t.Errorf("the oldest connection got %q", text)
+	}
+	s.Get("/bigdata/status").Want(200, `"running-query-count">1<`)
+	busy.Close()
+}
