@@ -21,6 +21,7 @@ import (
 	"github.com/weft/weft/internal/server/ingest"
 	"github.com/weft/weft/internal/server/jobs"
 	"github.com/weft/weft/internal/server/namespace"
+	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/update"
 )
 
@@ -57,6 +58,10 @@ var failures = []struct {
 	message string // in place of the error's own
 }{
 	{as[*clientError], StatusClientLeft, ""},
+	// The messages of these name the cluster's servers.
+	{is(store.ErrOutcomeUnknown), StatusInDoubt, "the commit was not confirmed: the write may or may not have been made"},
+	{is(store.ErrNotWriter), http.StatusServiceUnavailable, "another node has become the writer, and nothing was written"},
+	{is(store.ErrUnavailable), http.StatusServiceUnavailable, "etcd or the object store does not answer, and nothing was changed"},
 	{is(access.ErrToken), http.StatusUnauthorized, ""},
 	{is(access.ErrReadOnly, access.ErrRemote, access.ErrCrossSite), http.StatusForbidden, ""},
 	{is(weft.ErrServiceNotAllowed, weft.ErrLoadNotAllowed, weft.ErrReadOnly), http.StatusForbidden, ""},
