@@ -22,20 +22,30 @@ type Analysis struct {
 	Threads      int   `json:"threads"`
 	// Plan is the operators in the order in which rows flow, the last being the output.
 	Plan Pipeline `json:"plan"`
+	// Nodes is what each node of a cluster did, the coordinator first, if more than that took part. The plan's figures
+	// are then the sums over the nodes, and the others are the coordinator's.
+	Nodes []NodeWork `json:"nodes,omitempty"`
 }
 
 type (
 	// Pipeline is some operators of a plan, each of which passes its rows to the next. It is a []Operator.
 	Pipeline = exec.Tree
 	// Operator is one step of a plan and what it did. Its fields are Name, Detail, Properties, EstimatedRows, Rows,
-	// Time, MemoryBytes, SpilledBytes, CollapsedPaths, FilteredRows, and the pipelines Inputs and Branches.
+	// Time, MemoryBytes, SpilledBytes, CollapsedPaths, FilteredRows, SentBytes, and the pipelines Inputs and Branches.
 	Operator = exec.Node
+	// NodeWork is what a node did. Its fields are Name, Time, SentBytes, ReceivedBytes and PeakMemoryBytes.
+	NodeWork = exec.NodeWork
 )
 
 // String returns the plan with its figures, as text for people to read.
 func (a *Analysis) String() string {
-	return fmt.Sprintf("%s%d rows; planned in %s; ran in %s; %s at most in memory; %s spilled\n", a.Plan.Text(true), a.Rows,
+	text := fmt.Sprintf("%s%d rows; planned in %s; ran in %s; %s at most in memory; %s spilled\n", a.Plan.Text(true), a.Rows,
 		exec.Milliseconds(a.Planning), exec.Milliseconds(a.Running), exec.Mebibytes(a.PeakMemoryBytes), exec.Mebibytes(a.SpilledBytes))
+	for _, n := range a.Nodes {
+		text += fmt.Sprintf("node %s: worked %s; %s sent; %s received; %s at most in memory\n", n.Name,
+			exec.Milliseconds(n.Time), exec.Kibibytes(n.SentBytes), exec.Kibibytes(n.ReceivedBytes), exec.Mebibytes(n.PeakMemoryBytes))
+	}
+	return text
 }
 
 // Analyze runs a query, drops its rows, and returns its plan with what each operator did. If the query fails
@@ -48,7 +58,8 @@ func (s *Snapshot) Analyze(ctx context.Context, query string, opts ...QueryOptio
 	}
 	defer run.release()
 	a := &Analysis{Planning: time.Since(began), Threads: run.plan.Workers()}
-	a.Plan, a.Rows, a.Running, err = run.plan.Analyze(ctx)
+	ran, err := run.plan.Analyze(ctx)
+	a.Plan, a.Rows, a.Running, a.Nodes = ran.Tree, ran.Rows, ran.Took, ran.Nodes
 	a.PeakMemoryBytes, a.SpilledBytes = int64(run.budget.Peak()), run.budget.Spilled()
 	return a, err
 }

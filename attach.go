@@ -4,6 +4,9 @@ import (
 	"cmp"
 
 	"github.com/weft/weft/internal/attach"
+	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -16,5 +19,11 @@ func init() {
 		db.store = s
 		s.SetReasoner(db.newReasoner())
 		return db, nil
+	}
+	attach.Spread = func(opened any, cluster plan.Cluster, tuning exec.Tuning) (*batch.Budget, int) {
+		db := opened.(*DB)
+		db.cluster, db.tuning = cluster, tuning
+		db.store.SetReasoner(db.newReasoner())
+		return db.budget, db.threads
 	}
 }

@@ -14,8 +14,10 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blazegraph"
+	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/expr"
 	"github.com/weft/weft/internal/federation"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/update"
@@ -64,6 +66,8 @@ type DB struct {
 	store     *store.Store
 	threads   int
 	budget    *batch.Budget
+	cluster   plan.Cluster // nil on one machine
+	tuning    exec.Tuning
 	services  *federation.Client
 	loader    *update.Loader
 	dialect   blazegraph.Dialect

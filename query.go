@@ -133,8 +133,13 @@ func (s *Snapshot) prepare(ctx context.Context, text string, opts []QueryOption)
 	return query, e, nil
 }
 
+func (db *DB) planOptions() plan.Options {
+	return plan.Options{Budget: db.budget, Threads: db.threads, Cluster: db.cluster, Tuning: db.tuning}
+}
+
 func (db *DB) newSettings(opts []QueryOption) (*querySettings, error) {
-	s := &querySettings{plan: plan.Options{Functions: *db.functions.Load(), Service: db.services, Budget: db.budget.Child(), Threads: db.threads}}
+	s := &querySettings{plan: db.planOptions()}
+	s.plan.Functions, s.plan.Service, s.plan.Budget = *db.functions.Load(), db.services, db.budget.Child()
 	s.speak(db.dialect)
 	for _, apply := range opts {
 		if err := apply(s); err != nil {

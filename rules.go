@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
@@ -144,10 +143,8 @@ func (db *DB) SetRules(ctx context.Context, opts *RuleOptions, files ...RuleFile
 }
 
 func (db *DB) newReasoner() *rules.Reasoner {
-	return &rules.Reasoner{Options: db.ruleOptions(), Memory: int64(db.budget.Limit())}
+	return &rules.Reasoner{Options: db.planOptions(), Memory: int64(db.budget.Limit())}
 }
-
-func (db *DB) ruleOptions() plan.Options { return plan.Options{Budget: db.budget, Threads: db.threads} }
 
 // ClearRules removes the rules, and all that they inferred.
 func (db *DB) ClearRules(ctx context.Context) error {

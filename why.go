@@ -44,7 +44,7 @@ func (s *Snapshot) Why(ctx context.Context, statement rdf.Quad) (*Proof, error) 
 		return nil, err
 	}
 	defer pinned.Close()
-	proof, err := rules.Why(ctx, pinned, s.db.ruleOptions(), statement)
+	proof, err := rules.Why(ctx, pinned, s.db.planOptions(), statement)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (s *Snapshot) Inconsistencies(ctx context.Context, limit int) ([]*Proof, er
 		return nil, err
 	}
 	defer pinned.Close()
-	proofs, err := rules.Inconsistencies(ctx, pinned, s.db.ruleOptions(), limit)
+	proofs, err := rules.Inconsistencies(ctx, pinned, s.db.planOptions(), limit)
 	return proofsOf(proofs), err
 }
 

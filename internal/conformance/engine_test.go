@@ -62,7 +62,8 @@ func TestStablePages(t *testing.T) {
 	}).compare(t, cmp.Or(*queryCount, shortened(300)))
 }
 
-func (e engine) checkPages(q *sparql.Query, opts plan.Options) (fault string) {
+// checkPages takes a cluster, if any, for each of the four pages.
+func (e engine) checkPages(q *sparql.Query, opts plan.Options, clusters ...plan.Cluster) (fault string) {
 	whole := q.Where
 	if slice, ok := whole.(*sparql.Slice); ok {
 		whole = slice.In
@@ -71,6 +72,9 @@ func (e engine) checkPages(q *sparql.Query, opts plan.Options) (fault string) {
 		paged := *q
 		paged.Where, opts.Threads = &sparql.Slice{In: whole, Offset: uint64(offset), Limit: uint64(limit)}, threads
 		opts.Tuning.SpillRows = []int{0, 5, 1, 0}[threads-1]
+		if clusters != nil {
+			opts.Cluster = clusters[threads-1]
+		}
 		return e.run(&paged, opts)
 	}
 	const mostRows, pages = 1000, 4

@@ -102,7 +102,7 @@ type valueAccumulator struct {
 
 func newValueAccumulator(r *run, a *Aggregate) *valueAccumulator {
 	env := r.env()
-	v := &valueAccumulator{run: r, spec: a, state: expr.NewAggregator(a.Op, a.Separator, env)}
+	v := &valueAccumulator{run: r, spec: a, state: expr.InStage(expr.NewAggregator(a.Op, a.Separator, env), a.Stage)}
 	if a.Expr != nil {
 		v.evaluator = a.Expr.Program.NewEvaluatorIn(env)
 	}

@@ -14,12 +14,37 @@ import (
 type actuals struct {
 	mu sync.Mutex
 	of map[*Estimate]*actual
+	// nodes is set at the end of a run across several.
+	nodes []NodeWork
+}
+
+func newActuals() *actuals { return &actuals{of: make(map[*Estimate]*actual)} }
+
+func (as *actuals) account(op *Estimate) *actual {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	if as.of[op] == nil {
+		as.of[op] = new(actual)
+	}
+	return as.of[op]
+}
+
+// held returns the sum of an account's peaks of memory, and all that it has spilled.
+func (as *actuals) held(a *actual) (memory, spilled int64) {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	memory, spilled = a.remoteMemory.Load(), a.remoteSpilled.Load()
+	for _, b := range a.budgets {
+		memory, spilled = memory+int64(b.Peak()), spilled+b.Spilled()
+	}
+	return memory, spilled
 }
 
 // actual is one operator's account. Its methods do nothing on nil.
 type actual struct {
-	rows, nanos, collapsed, filtered atomic.Int64
-	budgets                          []*batch.Budget // guarded by actuals.mu
+	rows, nanos, collapsed, filtered, sent atomic.Int64
+	remoteMemory, remoteSpilled            atomic.Int64
+	budgets                                []*batch.Budget // guarded by actuals.mu
 }
 
 func (a *actual) addCollapsed(paths int) {
@@ -39,13 +64,7 @@ func (r *run) of(op *Estimate) *run {
 	if r.actuals == nil {
 		return r
 	}
-	r.actuals.mu.Lock()
-	if r.actuals.of[op] == nil {
-		r.actuals.of[op] = new(actual)
-	}
-	a := r.actuals.of[op]
-	r.actuals.mu.Unlock()
-	return r.part().account(a)
+	return r.part().account(r.actuals.account(op))
 }
 
 // account puts the scope's memory, files and work on an account.
@@ -106,17 +125,23 @@ func (w *worker) counted(s sink) sink {
 	}
 }
 
-// Analyze runs the plan, reads the terms of its rows and drops them. It returns what each operator did, the
-// number of rows and the time. If the run fails, they are of the part that was done.
-func (p *Plan) Analyze(ctx context.Context) (tree Tree, rows int64, took time.Duration, err error) {
-	actuals, out := &actuals{of: make(map[*Estimate]*actual)}, new(rowCounter)
+// Analysis is what a run did.
+type Analysis struct {
+	Tree  Tree
+	Rows  int64
+	Took  time.Duration
+	Nodes []NodeWork
+}
+
+// Analyze runs the plan, reads the terms of its rows and drops them. If the run fails, the analysis is of the part
+// that this node has done.
+func (p *Plan) Analyze(ctx context.Context) (Analysis, error) {
+	actuals, out := newActuals(), new(rowCounter)
 	began := clock()
-	err = p.execute(ctx, out, actuals)
-	took = clock() - began
-	if a := actuals.of[&p.output]; a != nil {
-		a.rows.Store(out.rows.Load())
-	}
-	return p.tree(actuals), out.rows.Load(), took, err
+	err := p.execute(ctx, out, actuals)
+	took := clock() - began
+	actuals.account(&p.output).rows.Store(out.rows.Load())
+	return Analysis{p.tree(actuals), out.rows.Load(), took, actuals.nodes}, err
 }
 
 type rowCounter struct{ rows atomic.Int64 }

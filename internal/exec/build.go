@@ -29,6 +29,8 @@ type build struct {
 	optional bool
 	// spent is the nanoseconds that such a build would have saved so far.
 	spent atomic.Int64
+	// collective builds are made by all nodes together, so each makes it whether or not a row of its own needs it.
+	collective bool
 
 	claims       int32
 	gone, closed atomic.Int32 // claims that are abandoned, and released

@@ -94,6 +94,9 @@ func (e *explainer) operator(op Operator) Node {
 		note(true, fmt.Sprintf("up to %d workers", l.maxParallel()))
 	}
 	note(d.shared, "shared state")
+	if p, ok := op.(interface{ place() string }); ok {
+		note(p.place() != "", p.place())
+	}
 	note(d.order != "", "order "+d.order)
 	for _, b := range nest.builds {
 		switch b := *b; {
@@ -126,9 +129,8 @@ func (e *explainer) addFigures(n *Node, op *Estimate) {
 	a := e.actuals.of[op]
 	n.Rows, n.Time = a.rows.Load(), time.Duration(a.nanos.Load())
 	n.CollapsedPaths, n.FilteredRows = a.collapsed.Load(), a.filtered.Load()
-	for _, b := range a.budgets {
-		n.MemoryBytes, n.SpilledBytes = n.MemoryBytes+int64(b.Peak()), n.SpilledBytes+b.Spilled()
-	}
+	n.MemoryBytes, n.SpilledBytes = e.actuals.held(a)
+	n.SentBytes = a.sent.Load()
 }
 
 func (e *explainer) vars(vars []Var) string {

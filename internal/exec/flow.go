@@ -85,6 +85,13 @@ func (p *Pipeline) run(to *flow) error {
 	defer scope.close()
 	to = to.in(scope)
 	to.most = min(to.most, cmp.Or(p.maxParallel, to.most))
+	for _, b := range p.builds {
+		if b.collective {
+			if err := b.await(to.caller()); err != nil {
+				return err
+			}
+		}
+	}
 	if err := to.behind(p.Steps).from(p.Source, p.Source.feed); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/expr"
 	"github.com/weft/weft/internal/sparql"
 )
 
@@ -19,6 +20,7 @@ type Aggregate struct {
 	Distinct bool
 	// Total says that a COUNT need not look for unbound arguments.
 	Total bool
+	Stage expr.Stage
 
 	asKey bool
 }

@@ -18,6 +18,8 @@ type HashJoin struct {
 	Keys []Var
 	// ProbeValues has, for each key, how many different values the input is expected to have.
 	ProbeValues []float64
+	// Collective says that all nodes run it, and Partial that each has only the keys that come to it.
+	Collective, Partial bool
 
 	build *build
 	input need
@@ -29,7 +31,7 @@ type HashJoin struct {
 func (h *HashJoin) narrow(n need) need {
 	input, matched := h.narrowOutput(n)
 	h.Build.narrow(matched.comparing(h.Keys...))
-	h.build = &build{pipeline: h.Build, vars: slices.Concat(h.Keys, h.sources()), keyWidth: len(h.Keys)}
+	h.build = &build{pipeline: h.Build, vars: slices.Concat(h.Keys, h.sources()), keyWidth: len(h.Keys), collective: h.Collective}
 	h.input = input.comparing(h.Keys...)
 	return h.input
 }

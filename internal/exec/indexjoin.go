@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/batch"
 )
@@ -29,8 +30,15 @@ type IndexJoin struct {
 	PatternRows int
 	// Merges says that the planner expects sorted input, and Builds that it expects a table to pay.
 	Merges, Builds bool
+	// Partial says that all its keys are in this node's partitions.
+	Partial bool
+	// Lookup, unless 0, numbers the task that other nodes answer it with. Once asking has taken Patience nanoseconds,
+	// unless that is 0, it reads the pattern itself.
+	Lookup   int
+	Patience int64
 
 	build *build
+	asked atomic.Int64
 }
 
 func (ij *IndexJoin) keys() []Var { return ij.Vars[:ij.KeyWidth] }
@@ -44,8 +52,13 @@ func (ij *IndexJoin) narrow(n need) need {
 	scan := &Pipeline{Source: &Scan{Estimate: Estimate{Rows: float64(ij.PatternRows), RowCost: 2}, Access: ij.Access}}
 	scan.narrow(matched.comparing(ij.keys()...))
 	ij.build = &build{pipeline: scan, vars: slices.Concat(ij.keys(), ij.sources()), keyWidth: ij.KeyWidth, optional: true}
+	if ij.Partial {
+		ij.tableScan().Share.Cut = byValue
+	}
 	return input.comparing(ij.keys()...)
 }
+
+func (ij *IndexJoin) tableScan() *Scan { return ij.build.pipeline.Source.(*Scan) }
 
 func (ij *IndexJoin) nested() nest { return nest{builds: []**build{&ij.build}} }
 
@@ -94,9 +107,14 @@ type prober struct {
 
 func (p *prober) match(b *batch.Batch) (*matches, error) {
 	op, keys := p.op, columns(&p.keys, b, p.op.keys())
-	if !op.wantsTable(p.run) {
+	if asks := op.asks(); asks || !op.wantsTable(p.run) {
 		if p.seeker == nil {
 			p.seeker = newSeeker(p.run, op, p.streamTo)
+		}
+		if !asks {
+			p.seeker.asker = nil
+		} else if p.seeker.asker == nil {
+			p.seeker.asker = newAsker(p.worker, op)
 		}
 		return p.seeker.match(b, keys), nil
 	}

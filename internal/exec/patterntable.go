@@ -18,7 +18,7 @@ func (b *build) fillsInPlace(r *run) bool {
 	}
 	const indexBytes = 32
 	scan := b.pipeline.Source.(*Scan)
-	return scan.View.Exact() && scan.Rows > 0 && !r.outgrows(int(scan.Rows), int(scan.Rows)*(indexBytes+8*len(b.vars)))
+	return scan.View.Exact() && scan.Share.Cut == uncut && scan.Rows > 0 && !r.outgrows(int(scan.Rows), int(scan.Rows)*(indexBytes+8*len(b.vars)))
 }
 
 // keyRuns is the runs of equal keys in one batch: their keys and first rows, in part of a worker's table.

@@ -24,8 +24,12 @@ type Plan struct {
 	// Threads is the most workers that a pipeline uses; 0 means one for each core.
 	Threads int
 	Tuning  Tuning
+	// Replan returns a plan of the same query on the same snapshot, for the nodes that are left or for this one alone.
+	Replan func(alone bool) (*Plan, error)
 
-	builds []*build
+	// shipment is nil unless other nodes take part.
+	shipment *shipment
+	builds   []*build
 	// outcome is the parent of every halt of the plan's one run.
 	outcome halt
 	output  Estimate // stands for the output among the operators
@@ -41,6 +45,7 @@ type Tuning struct {
 	SpillRows int
 	Join      JoinMethod
 	Filters   FilterUse
+	Nodes     NodeTuning
 }
 
 // FilterUse says which runtime filters a plan has.
@@ -110,6 +115,7 @@ type Estimate struct {
 	// RowCost, on a source, is the nanoseconds that each of its rows causes in the rest of the pipeline.
 	RowCost float64
 	passes  Vars
+	wanted  need
 }
 
 func (e *Estimate) estimate() *Estimate { return e }
@@ -184,7 +190,7 @@ func narrowSteps(steps *[]Step, n need) need {
 // narrowPipelined narrows steps from the last to the first, and drops the idle ones.
 func narrowPipelined(steps *[]Step, n need) need {
 	for i, step := range slices.Backward(*steps) {
-		step.estimate().passes = n.vars
+		step.estimate().passes, step.estimate().wanted = n.vars, n
 		before := step.narrow(n)
 		if o, ok := step.(optional); ok && o.idle() {
 			(*steps)[i] = nil
@@ -198,7 +204,7 @@ func narrowPipelined(steps *[]Step, n need) need {
 
 func (p *Pipeline) narrow(n need) {
 	n = narrowPipelined(&p.Steps, n)
-	p.Source.estimate().passes = n.vars
+	p.Source.estimate().passes, p.Source.estimate().wanted = n.vars, n
 	p.Source.narrow(n)
 }
 

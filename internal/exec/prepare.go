@@ -27,8 +27,8 @@ func nestOf(op Operator) nest {
 type limited interface{ maxParallel() int }
 
 // Narrow works out which variables each operator must pass on, which builds are shared, and where runtime
-// filters go. It is called once, before Run, Explain or Analyze.
-func (p *Plan) Narrow() {
+// filters go, and unless reach is nil what other nodes do. It is called once, before Run, Explain or Analyze.
+func (p *Plan) Narrow(reach *Reach) {
 	root := need{vars: VarsOf(p.Columns...), counts: true}
 	if p.Ordered {
 		root.keeps = inSequence
@@ -36,6 +36,9 @@ func (p *Plan) Narrow() {
 	p.Root.narrow(root)
 	for _, s := range slices.Backward(p.Shared) {
 		s.narrow()
+	}
+	if reach != nil {
+		p.distribute(reach)
 	}
 	p.prepare(p.Root)
 }

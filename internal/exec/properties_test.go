@@ -60,7 +60,7 @@ func planOf(t *testing.T, root *Pipeline, threads int) *Plan {
 		Root: root, Columns: []Var{0}, Query: &sparql.Query{Vars: []string{"x", "y"}}, Env: &expr.Env{Terms: snapshot.Terms(nil)},
 		Threads: threads, Tuning: Tuning{MorselRows: 1},
 	}
-	p.Narrow()
+	p.Narrow(nil)
 	return p
 }
 

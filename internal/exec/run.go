@@ -28,6 +28,8 @@ type execution struct {
 	helped atomic.Bool
 	// actuals is nil unless the plan is being analyzed.
 	actuals *actuals
+	// party is nil unless other nodes take part.
+	party *party
 }
 
 // run is an execution as one part of it sees it: a scope, whose memory and files go back when it is closed.
@@ -50,27 +52,45 @@ func (p *Plan) Workers() int {
 }
 
 // Run sends the plan's rows to out, and returns when all its workers have stopped.
-func (p *Plan) Run(ctx context.Context, out Output) error { return p.execute(ctx, out, nil) }
+func (p *Plan) Run(ctx context.Context, out Output) error {
+	if p.shipment != nil {
+		return p.runAcross(ctx, out)
+	}
+	return p.execute(ctx, out, nil)
+}
+
+// newExecution returns an execution whose budget the caller closes.
+func (p *Plan) newExecution(ctx context.Context, actuals *actuals) *execution {
+	e := &execution{ctx: ctx, plan: p, threads: p.Workers(), batchSize: min(cmp.Or(p.Tuning.BatchSize, batch.Size), batch.Size), actuals: actuals}
+	if e.budget = p.Env.Budget.Child(); e.budget == nil {
+		e.budget = batch.NewBudget(math.MaxInt64).Child()
+	}
+	p.Env.Context = ctx
+	e.turnEnds.Store(int64(clock() + quantum))
+	return e
+}
 
 func (p *Plan) execute(ctx context.Context, out Output, actuals *actuals) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	e := &execution{ctx: ctx, plan: p, threads: p.Workers(), batchSize: min(cmp.Or(p.Tuning.BatchSize, batch.Size), batch.Size), actuals: actuals}
-	if e.budget = p.Env.Budget.Child(); e.budget == nil {
-		e.budget = batch.NewBudget(math.MaxInt64).Child()
-	}
+	e := p.newExecution(ctx, actuals)
 	defer e.budget.Close()
-	p.Env.Context = ctx
-	e.turnEnds.Store(int64(clock() + quantum))
 	defer context.AfterFunc(ctx, func() { p.outcome.stop(context.Cause(ctx)) })()
 	cores.take()
 	defer cores.give()
+	if p.shipment != nil {
+		defer e.connect()()
+	}
 
 	c := newCrew(e.scope(&p.outcome).of(&p.output), &p.outcome, new(strand))
 	c.ordered = p.Ordered
 	if err := batch.Guard(func() error {
-		return p.Root.run(c.into(func(w *worker) sink { return openOutput(w, p.Columns, out) }))
+		to := c.into(func(w *worker) sink { return openOutput(w, p.Columns, out) })
+		if err := p.Root.run(to); err != nil || e.party == nil || actuals == nil {
+			return err
+		}
+		return e.party.collectFigures(to.caller())
 	}); err != nil {
 		c.fail(err)
 		return p.outcome.stopped()
@@ -114,7 +134,8 @@ func (e *execution) takeTurns(now time.Duration) {
 	if int64(now) < ends || !e.turnEnds.CompareAndSwap(ends, int64(now+quantum)) {
 		return
 	}
-	if e.budget.NeedsAdmission() {
+	// Two queries that each waited for a place on the other's coordinator would both be stuck.
+	if e.budget.NeedsAdmission() && (e.party == nil || e.party.coordinates()) {
 		cores.idle(func() { e.budget.Admit(e.ctx) })
 	} else {
 		cores.yield(e.ctx.Done())

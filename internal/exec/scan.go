@@ -167,11 +167,14 @@ type Scan struct {
 	Ranges []batch.Range
 	// Whole keeps all the rows that agree on the first variable in one morsel.
 	Whole bool
+	Share Share
 
 	needed []int // positions in Vars
 	counts bool
 	// sieve, unless nil, has the values of the first variable that are of any use.
 	sieve *sieve
+	// afterPiece, unless nil, is called when the rows of each piece of its share have been dealt with.
+	afterPiece func() error
 }
 
 func (s *Scan) narrow(n need) need {
@@ -192,7 +195,7 @@ func (s *Scan) collapses() bool {
 
 // sameRows reports whether two scans give the same rows, whatever they call the columns.
 func (s *Scan) sameRows(other *Scan) bool {
-	return s.Order == other.Order && slices.Equal(s.Prefix, other.Prefix) && s.View == other.View &&
+	return s.Order == other.Order && slices.Equal(s.Prefix, other.Prefix) && s.View == other.View && s.Share == other.Share &&
 		(s.Ranges == nil) == (other.Ranges == nil) && slices.Equal(s.Ranges, other.Ranges) &&
 		slices.Equal(s.needed, other.needed) && (s.counts == other.counts || !s.collapses())
 }
@@ -200,15 +203,23 @@ func (s *Scan) sameRows(other *Scan) bool {
 // stretch is a span of a scan, and its share of the morsels.
 type stretch struct {
 	span
-	firstRank, firstMorsel, morsels int
+	firstRank, rows, firstMorsel, morsels int
+}
+
+// scanning is the state of a running [Scan].
+type scanning struct {
+	*Scan
+	scanners []*scanner // by worker
+	useful   skipper
 }
 
 func (s *Scan) feed(to *flow) error {
-	extents := s.Extents(s.Ranges)
+	all := s.Extents(s.Ranges)
 	if len(s.needed) == 0 {
-		return s.feedCount(to, extents)
+		return s.feedCount(to, all)
 	}
-	var useful skipper
+	state, extents := &scanning{Scan: s, scanners: make([]*scanner, to.run.threads)}, all
+	useful := &state.useful
 	if s.sieve != nil && len(extents) > 0 {
 		var err error
 		if useful.set, err = s.sieve.filter.keys(to.caller()); err != nil {
@@ -216,22 +227,30 @@ func (s *Scan) feed(to *flow) error {
 		}
 	}
 	if useful.set != nil {
-		all := RowsOf(extents)
 		extents, useful.actual = s.Extents(useful.set.clip(s.Ranges)), to.run.of(&s.sieve.Estimate).actual
-		useful.actual.addFiltered(all - RowsOf(extents))
 	}
-	stretches, total := make([]stretch, len(extents)), RowsOf(extents)
+	if s.Share.Cut != uncut {
+		return state.feedShare(to, all, extents)
+	}
+	useful.actual.addFiltered(RowsOf(all) - RowsOf(extents))
+	stretches := make([]stretch, len(extents))
 	for i, e := range extents {
-		stretches[i] = stretch{span: s.span(e.Range), firstRank: e.First, morsels: e.Rows}
+		stretches[i] = stretch{span: s.span(e.Range), firstRank: e.First, rows: e.Rows}
+	}
+	return state.feedStretches(to, stretches)
+}
+
+func (s *scanning) feedStretches(to *flow, stretches []stretch) error {
+	total, scanners := 0, s.scanners
+	for i := range stretches {
+		total += stretches[i].rows
 	}
 	size, morsels := to.run.morselRows(total, s.RowCost), 0
 	for i := range stretches {
 		st := &stretches[i]
-		st.firstMorsel, st.morsels = morsels, (st.morsels+size-1)/size
+		st.firstMorsel, st.morsels = morsels, (st.rows+size-1)/size
 		morsels += st.morsels
 	}
-
-	scanners := make([]*scanner, to.run.threads)
 	return to.each(morsels, float64(total)*s.RowCost, func(w *worker, morsel int) error {
 		st := &stretches[sort.Search(len(stretches), func(i int) bool {
 			return stretches[i].firstMorsel+stretches[i].morsels > morsel
@@ -241,8 +260,8 @@ func (s *Scan) feed(to *flow) error {
 			return nil
 		}
 		if scanners[w.id] == nil {
-			scanners[w.id] = newScanner(s, w, to.sink(w))
-			scanners[w.id].useful = useful
+			scanners[w.id] = newScanner(s.Scan, w, to.sink(w))
+			scanners[w.id].useful = s.useful
 		}
 		return scanners[w.id].read(part, min(total, w.batchSize))
 	})

@@ -15,6 +15,8 @@ type seeker struct {
 	op       *IndexJoin
 	streamTo *joiner
 	cursor   index.Cursor
+	// asker, unless nil, has the paths read where they belong.
+	asker *asker
 	// boundColumns is the index column of each binding.
 	boundColumns []int
 
@@ -49,7 +51,11 @@ func (s *seeker) match(b *batch.Batch, keys [][]batch.ID) *matches {
 	s.cursor = s.op.View.Cursor()
 	defer s.cursor.Close()
 	sorted, repeats := s.collapse(keys)
-	s.readPaths()
+	if s.asker != nil {
+		s.asker.readPaths(s)
+	} else {
+		s.readPaths()
+	}
 	s.actual.addCollapsed(b.N - len(s.paths[0]))
 	s.op.build.spent.Add(int64(s.blocks*SeekCost + simd.One(!sorted)*b.N*SortRowCost))
 
@@ -71,7 +77,7 @@ func (s *seeker) match(b *batch.Batch, keys [][]batch.ID) *matches {
 // collapse sets paths and, if the keys are unsorted or repeat, pathOf.
 func (s *seeker) collapse(keys [][]batch.ID) (sorted, repeats bool) {
 	n := len(keys[0])
-	if sorted, repeats = orderOf(keys); sorted && !repeats {
+	if sorted, repeats = orderOf(keys); sorted && !repeats || s.asker != nil && s.plan.Tuning.Nodes.KeepRepeats {
 		copy(s.paths, keys)
 		return true, false
 	}

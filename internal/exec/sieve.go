@@ -240,6 +240,15 @@ func (p placer) place(steps *[]Step, end int, source Source) {
 func (p placer) placeInside(source Source) bool {
 	switch source := source.(type) {
 	case *Union, *Spread:
+	case *Transfer:
+		if source.Way == gathering {
+			return false
+		} else if p.filter.join.Partial {
+			if source.Rows >= sieveRows || p.use == AllFilters {
+				source.filters = append(source.filters, p.filter)
+			}
+			return true
+		}
 	case *Group:
 		if source.InOrder || !slices.Contains(source.Keys, p.v) {
 			return false

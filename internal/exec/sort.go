@@ -146,6 +146,7 @@ func (s *Sort) tighten(bound batch.ID, order *expr.Order) {
 // sort's input as the first key is known, so the joins after it see few rows.
 type Cutoff struct {
 	selection
+	// Sort is nil on a node that does not run it.
 	Sort *Sort
 }
 
@@ -154,9 +155,12 @@ func (c *Cutoff) narrow(n need) need {
 	return n
 }
 
-func (c *Cutoff) idle() bool { return c.Sort.Limit > topRows }
+func (c *Cutoff) idle() bool { return c.Sort != nil && c.Sort.Limit > topRows }
 
 func (c *Cutoff) open(w *worker, next sink) sink {
+	if c.Sort == nil {
+		return next
+	}
 	order, key := expr.NewOrder(w.env()), c.Sort.Keys[0]
 	return c.selection.open(w, next, func(b *batch.Batch, rows []int32) []int32 {
 		if bound := c.Sort.bound.Load(); bound != nil {

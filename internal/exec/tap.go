@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/dict"
 )
 
 // Tap ends a pipeline by handing its rows over as IDs, in no order. How often a row comes means nothing, and
@@ -13,13 +14,13 @@ type Tap struct {
 	Vars []Var
 	// NewSink is called for each worker. The sinks run in parallel, and their batches have a column, which is
 	// valid during the call, for each of Vars.
-	NewSink func() func(cols [][]batch.ID, rows int) error
+	NewSink func(terms *dict.Terms) func(cols [][]batch.ID, rows int) error
 }
 
 func (t *Tap) narrow(need) need { return need{}.comparing(t.Vars...) }
 
-func (t *Tap) open(*worker, sink) sink {
-	take, cols := t.NewSink(), make([][]batch.ID, len(t.Vars))
+func (t *Tap) open(w *worker, _ sink) sink {
+	take, cols := t.NewSink(w.plan.Env.Terms), make([][]batch.ID, len(t.Vars))
 	return func(b *batch.Batch) error {
 		for i, v := range t.Vars {
 			cols[i] = column(b, v)[:b.N]
@@ -32,7 +33,7 @@ func (t *Tap) describe(e *explainer) description {
 	return description{name: "tap", detail: e.vars(t.Vars)}
 }
 
-// Drain runs a plan whose rows all go to a [Tap].
+// Drain runs a plan whose rows all go to a [Tap]. If it loses a node of a cluster, rows may go there again.
 func (p *Plan) Drain(ctx context.Context) error { return p.Run(ctx, noOutput{}) }
 
 type noOutput struct{}

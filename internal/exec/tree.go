@@ -27,6 +27,8 @@ type Node struct {
 	CollapsedPaths int64 `json:"collapsedPaths,omitempty"`
 	// FilteredRows is the rows that a runtime filter removed, or kept a scan from reading.
 	FilteredRows int64 `json:"filteredRows,omitempty"`
+	// SentBytes is what it sent from one node of a cluster to another.
+	SentBytes int64 `json:"sentBytes,omitempty"`
 	// Inputs are pipelines of its own, and Branches steps that its input is pushed through.
 	Inputs   []Tree `json:"inputs,omitempty"`
 	Branches []Tree `json:"branches,omitempty"`
@@ -67,6 +69,9 @@ func (n *Node) figures() []string {
 	if n.SpilledBytes > 0 {
 		notes = append(notes, Mebibytes(n.SpilledBytes)+" spilled")
 	}
+	if n.SentBytes > 0 {
+		notes = append(notes, Kibibytes(n.SentBytes)+" sent")
+	}
 	if n.CollapsedPaths > 0 {
 		notes = append(notes, fmt.Sprint(n.CollapsedPaths, " paths collapsed"))
 	}
@@ -81,3 +86,6 @@ func Milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seco
 
 // Mebibytes writes a size as a plan does.
 func Mebibytes(bytes int64) string { return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20)) }
+
+// Kibibytes writes an amount of traffic as a plan does.
+func Kibibytes(bytes int64) string { return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10)) }

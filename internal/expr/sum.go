@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/termkey"
@@ -15,6 +16,7 @@ type summer struct {
 	env     *Env
 	writer  writer
 	average bool
+	stage   Stage
 
 	totals []total
 	spills []xsd.Decimal
@@ -80,6 +82,14 @@ func (s *summer) floatSums() []compensated {
 }
 
 func (s *summer) Add(groups []int32, count int, values []batch.ID, mult []uint64) {
+	if s.stage == OfParts && slices.ContainsFunc(values, batch.ID.IsLocal) {
+		s.addParts(groups, count, values)
+	} else {
+		s.addTerms(groups, count, values, mult)
+	}
+}
+
+func (s *summer) addTerms(groups []int32, count int, values []batch.ID, mult []uint64) {
 	if s.column == nil {
 		c := compiler{Program: &Program{env: s.env}}
 		c.root = c.compileVariable(0)
@@ -267,6 +277,11 @@ func (s *summer) Finish(count int, out []batch.ID, asKey bool) {
 	s.grow(count)
 	var result value
 	for group := range s.env.each(count) {
+		if s.stage == Part {
+			if out[group] = s.part(group); out[group] != batch.Unbound {
+				continue
+			}
+		}
 		out[group] = s.writer.id(result.setTyped(s.result(group)), asKey)
 	}
 }

@@ -39,6 +39,8 @@ type Options struct {
 	Budget    *batch.Budget
 	Threads   int
 	Tuning    exec.Tuning
+	// Cluster, unless nil, has the other nodes that the plan may use.
+	Cluster Cluster
 
 	// steer, unless nil, has the last word on the order of a join, so that tests can measure the others.
 	steer func(o *ordering, chosen *partial) *partial
@@ -69,10 +71,17 @@ type planner struct {
 	// unused is the first variable that is free.
 	unused variable
 	sharing
+	// nodes and reach are nil if the plan is for this node alone.
+	nodes *Nodes
+	reach *exec.Reach
 }
 
 // Build plans a query on a snapshot, which must stay open until the plan has run.
 func Build(ctx context.Context, q *sparql.Query, snapshot *store.Snapshot, opts Options) (*exec.Plan, error) {
+	return build(ctx, q, snapshot, opts, time.Now())
+}
+
+func build(ctx context.Context, q *sparql.Query, snapshot *store.Snapshot, opts Options, now time.Time) (*exec.Plan, error) {
 	if opts.NoInferred {
 		snapshot = snapshot.Asserted()
 	}
@@ -81,7 +90,7 @@ func Build(ctx context.Context, q *sparql.Query, snapshot *store.Snapshot, opts 
 		query: *q, snapshot: snapshot, terms: terms.NewReader(), method: opts.Tuning.Join, steer: opts.steer, rule: opts.Rule,
 		env: &expr.Env{
 			Context: ctx, Terms: terms, Budget: opts.Budget,
-			Base: q.Base, Now: time.Now(), Functions: opts.Functions, BlankPrefix: opts.BlankPrefix, ExactSums: opts.Rule != nil,
+			Base: q.Base, Now: now, Functions: opts.Functions, BlankPrefix: opts.BlankPrefix, ExactSums: opts.Rule != nil,
 		},
 	}
 	p.query.Vars, p.unused = slices.Clip(q.Vars), variable(len(q.Vars))
@@ -98,13 +107,17 @@ func Build(ctx context.Context, q *sparql.Query, snapshot *store.Snapshot, opts 
 	}
 
 	result := &exec.Plan{Query: &p.query, Env: p.env, Service: opts.Service, Threads: opts.Threads, Tuning: opts.Tuning}
+	if opts.Cluster != nil {
+		p.findNodes(opts.Cluster)
+		result.Replan = replanner(ctx, q, snapshot, opts, now)
+	}
 	err := batch.Guard(func() error {
 		p.resolveDataset(opts.DefaultGraph, opts.Union || snapshot.UnionDefaultGraph())
 		s, columns := p.form()
 		s.expect(outputCost*float64(len(columns)), goal{})
 		result.Root, result.Columns, result.Ordered = s.pipeline(), columns, s.ordered
 		result.Shared = p.shared
-		result.Narrow()
+		result.Narrow(p.reach)
 		return nil
 	})
 	if err != nil {

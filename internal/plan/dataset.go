@@ -72,7 +72,7 @@ type dataset struct {
 func (p *planner) permutations(orders []store.Order) []permutation {
 	all := make([]permutation, len(orders))
 	for i, order := range orders {
-		all[i] = permutation{name: order.String(), view: p.snapshot.View(order), columns: order.Columns(), statistics: order}
+		all[i] = permutation{name: order.String(), view: p.view(wholeTable, order, nil), columns: order.Columns(), statistics: order}
 	}
 	return all
 }
@@ -103,7 +103,7 @@ func (p *planner) replaceDefault(graphs []batch.ID) {
 	}
 	if p.mergeIntoDefault(false, graphs); p.areSmall(graphs) {
 		d.defaultGraph.permutations = append(d.defaultGraph.permutations, permutation{
-			name: store.SPO.String(), view: index.Graphs(p.snapshot.View(store.GSPO), graphs), columns: store.SPO.Columns(),
+			name: store.SPO.String(), view: p.view(smallGraphs, store.GSPO, graphs), columns: store.SPO.Columns(),
 			statistics: store.SPOG, merged: true, own: true,
 		})
 	}
@@ -134,16 +134,16 @@ func (p *planner) storedGraphs(names []rdf.Term) []batch.ID {
 
 // mergeIntoDefault makes the default graph the union of some named graphs (nil is all), and perhaps itself.
 func (p *planner) mergeIntoDefault(withItself bool, graphs []batch.ID) {
+	kind := mergedGraphs
+	if withItself {
+		kind = mergedWithItself
+	}
 	for i := range p.dataset.defaultGraph.permutations {
 		perm := &p.dataset.defaultGraph.permutations[i]
-		triples, quads := perm.view, p.snapshot.View(quadOrders[i])
-		if !withItself {
-			triples = nil
-		}
-		if triples == nil || triples.Len() < quads.Len() {
+		if !withItself || perm.view.Len() < p.snapshot.View(quadOrders[i]).Len() {
 			perm.statistics = quadOrders[i]
 		}
-		perm.view, perm.merged = index.Merge(triples, quads, graphs), true
+		perm.view, perm.merged = p.view(kind, quadOrders[i], graphs), true
 	}
 }
 

@@ -50,7 +50,7 @@ func (p *planner) defaultTriples() graph {
 	g := graph{permutations: p.permutations(tripleOrders), name: varSlot(noVar)}
 	for i := range g.permutations {
 		perm := &g.permutations[i]
-		perm.view, perm.statistics, perm.merged = index.Merge(nil, p.snapshot.View(quadOrders[i]), []batch.ID{name.id}), quadOrders[i], true
+		perm.view, perm.statistics, perm.merged = p.view(mergedGraphs, quadOrders[i], []batch.ID{name.id}), quadOrders[i], true
 	}
 	return g
 }

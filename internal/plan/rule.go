@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/sparql"
@@ -16,7 +17,7 @@ type Rule struct {
 	Delta          *sparql.BGP
 	// Graphs, unless nil, stand in for the snapshot's.
 	Graphs  []batch.ID
-	NewSink func() func(cols [][]batch.ID, rows int) error
+	NewSink func(terms *dict.Terms) func(cols [][]batch.ID, rows int) error
 }
 
 // Facts returns the tables for a pattern with some constants, or nil for those of the snapshot. They stand for

@@ -19,11 +19,11 @@ const pairs = `{ SELECT * { ?a :link ?b . ?c :parent ?d } LIMIT 200000 }`
 // analyze runs a query and returns its operators, with those that they draw on, by name.
 func analyze(t *testing.T, query string, opts plan.Options) map[string][]exec.Node {
 	t.Helper()
-	tree, _, _, err := build(t, testNetwork().snapshot, query, opts).Analyze(t.Context())
+	ran, err := build(t, testNetwork().snapshot, query, opts).Analyze(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Log("\n" + tree.Text(true))
+	t.Log("\n" + ran.Tree.Text(true))
 	nodes := make(map[string][]exec.Node)
 	var add func(tree exec.Tree)
 	add = func(tree exec.Tree) {
@@ -34,7 +34,7 @@ func analyze(t *testing.T, query string, opts plan.Options) map[string][]exec.No
 			}
 		}
 	}
-	add(tree)
+	add(ran.Tree)
 	return nodes
 }
 

@@ -153,11 +153,10 @@ func (e *engine) solve(n *node, v *variant, on *state, changes []*run, newSink f
 	if !e.worthPlanning(n, v, on, changes) {
 		return nil
 	}
-	var terms *dict.Terms
 	opts := e.options
 	opts.DefaultGraph, opts.Budget = new(rdf.Term), opts.Budget.Child()
 	defer opts.Budget.Close()
-	opts.Rule = &plan.Rule{Delta: v.delta, Graphs: n.graphs(on), NewSink: func() sink { return newSink(terms.NewReader()) }}
+	opts.Rule = &plan.Rule{Delta: v.delta, Graphs: n.graphs(on), NewSink: func(terms *dict.Terms) sink { return newSink(terms.NewReader()) }}
 	opts.Rule.Changes = func(constants index.Key, quads bool) []plan.Table {
 		return tablesOf(match{constants, quads}, changes, nil)
 	}
@@ -169,7 +168,6 @@ func (e *engine) solve(n *node, v *variant, on *state, changes []*run, newSink f
 	if err != nil {
 		return err
 	}
-	terms = p.Env.Terms
 	return p.Drain(e.ctx)
 }
 

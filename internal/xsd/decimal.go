@@ -78,6 +78,16 @@ func parseDecimal(text []byte) (Decimal, bool) {
 	return d, ok
 }
 
+// ParseExact reads what [Decimal.Append] has written, however many digits that is.
+func ParseExact(text []byte) Decimal {
+	if d, ok := parseDecimal(text); ok {
+		return d
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
+	coefficient, _ := new(big.Int).SetString(string(whole)+string(fraction), 10)
+	return fromBig(coefficient, len(fraction))
+}
+
 func cutSign(text []byte) (rest []byte, negative bool) {
 	if len(text) > 0 && (text[0] == '+' || text[0] == '-') {
 		return text[1:], text[0] == '-'

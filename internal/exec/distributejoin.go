@@ -1,0 +1,114 @@
+package exec
+
+// site is where a step stands.
+type site struct {
+	input *Estimate
+	at    layout
+	// move, unless nil, takes the input elsewhere. It is nil where rows must keep their place.
+	move func(to layout) *Transfer
+}
+
+// step returns where a step's rows come out.
+func (d *distributor) step(step Step, s *site) layout {
+	switch step := step.(type) {
+	case *IndexJoin:
+		d.indexJoin(step, s)
+	case *HashJoin:
+		d.hashJoin(step, s)
+	case *Intersect:
+		for _, list := range step.Lists {
+			d.lookUp(list, s, &step.Estimate)
+		}
+	case *Meet:
+		d.lookUp(step.List, s, &step.Estimate)
+	case *Choose:
+		d.lookUp(step.Lookup, s, &step.Estimate)
+	}
+	for _, branch := range nestOf(step).branches {
+		inner := &site{input: s.input, at: s.at}
+		for _, step := range *branch {
+			inner.at, inner.input = d.step(step, inner), step.estimate()
+		}
+	}
+	return s.at.after(step)
+}
+
+func (d *distributor) indexJoin(ij *IndexJoin, s *site) {
+	target := partitionedBy(ij.Vars[0])
+	if s.move != nil && !s.at.equals(target) && (s.at.spread || s.input.Rows > d.few) && !d.copies(ij, s, moveCost) && d.travels(ij) {
+		s.move(target).Sorts = !ij.Merges && !ij.Builds
+	}
+	d.lookUp(ij, s, &ij.Estimate)
+}
+
+// copies reports whether the nodes that run a join had better read its pattern themselves than pay a price for each row.
+func (d *distributor) copies(ij *IndexJoin, s *site, rowCost float64) bool {
+	rows, readers := float64(ij.PatternRows), 1.0
+	if s.at.spread {
+		readers = d.nodes
+	}
+	return rows <= d.few || s.at.spread && rows <= d.copied && rows*readers*BuildRowCost < s.input.Rows*rowCost
+}
+
+// lookUp says where a join finds the matches of rows that stay where they are.
+func (d *distributor) lookUp(ij *IndexJoin, s *site, account *Estimate) {
+	switch {
+	case s.at.equals(partitionedBy(ij.Vars[0])):
+		ij.Partial, ij.PatternRows = true, ij.PatternRows/int(d.nodes)
+		ij.tableScan().Share.Cut = byValue
+	case !d.copies(ij, s, 2*askedRowCost) && d.travels(ij):
+		d.ship.Lookups = append(d.ship.Lookups, newLookup(ij, account == &ij.Estimate, int(d.nodes), account))
+		if ij.Lookup = len(d.ship.Lookups); float64(ij.PatternRows) <= d.copied {
+			ij.Patience = int64(ij.PatternRows) * 2 * BuildRowCost
+		}
+	}
+}
+
+func (d *distributor) hashJoin(h *HashJoin, s *site) {
+	rows := h.Build.last().estimate()
+	if scan, ok := h.Build.Source.(*Scan); ok && len(h.Build.Steps) == 0 && float64(RowsOf(scan.Extents(scan.Ranges))) <= d.few && d.travels(scan) {
+		return // each node reads it
+	}
+	built := d.pipeline(h.Build)
+	target, parts := d.parting(h, s, built)
+	switch {
+	case parts:
+		if !s.at.equals(target) {
+			s.move(target)
+		}
+		h.Partial = true
+		for i := range h.ProbeValues {
+			h.ProbeValues[i] /= d.nodes
+		}
+	case s.at.spread:
+		if target = (layout{spread: true, way: broadcasting}); built.spread && rows.wanted.keeps == inSequence {
+			d.move(h.Build, len(h.Build.Steps), built, layout{})
+			built = layout{}
+		}
+	default:
+		target = layout{}
+	}
+	if !built.equals(target) {
+		d.move(h.Build, len(h.Build.Steps), built, target)
+	}
+	h.Collective, h.build.collective = s.at.spread, s.at.spread
+}
+
+// parting returns a layout for both sides of a join in which each node needs only its own part of the build, and
+// whether that is cheaper than the whole build wherever the input is.
+func (d *distributor) parting(h *HashJoin, s *site, built layout) (target layout, pays bool) {
+	rows := h.Build.last().estimate()
+	switch {
+	case len(h.Keys) == 0 || rows.wanted.keeps != anyOrder:
+		return target, false
+	case s.at.isBy(h.Keys):
+		return s.at, true
+	case s.move == nil || rows.Rows <= d.few || !d.travels(h):
+		return target, false
+	case built.isBy(h.Keys):
+		target = built
+	default:
+		target = layout{true, h.Keys, repartitioning}
+	}
+	return target, !s.at.spread || rows.Rows > d.copied || s.input.Rows*moveCost < rows.Rows*(d.nodes-1)*(moveCost+BuildRowCost)
+}

@@ -1,0 +1,86 @@
+package exec
+
+import (
+	"encoding/binary"
+
+	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
+)
+
+// Where each node has built a join's table of its own keys, it sends its runtime filter to the nodes that send it rows
+// to probe with. They do not wait for it, since all nodes end a build at about the same time.
+
+// remoteFilter is another node's runtime filter.
+type remoteFilter struct {
+	v   Var
+	set keySet
+}
+
+func (r *receiver) publishFilters() error {
+	for _, f := range r.op.filters {
+		set, err := f.keys(r.to.caller())
+		if err != nil {
+			return err
+		} else if set == nil {
+			continue
+		}
+		message, words := newMessage(filterMessage, r.op.Edge), set.bloom
+		if words == nil {
+			words = set.exact.entries
+		}
+		for _, n := range []uint64{uint64(f.join.Keys[f.key]), uint64(set.lowest), uint64(set.highest), uint64(simd.One(set.bloom != nil))} {
+			message = binary.AppendUvarint(message, n)
+		}
+		for _, word := range words {
+			message = binary.LittleEndian.AppendUint64(message, word)
+		}
+		for node := range r.size() {
+			if r.op.In != nil || node == r.Coordinator {
+				r.send(node, message)
+			}
+		}
+	}
+	return nil
+}
+
+func (l *link) addFilter(in reader) {
+	f := remoteFilter{Var(in.uvarint()), keySet{lowest: batch.ID(in.uvarint()), highest: batch.ID(in.uvarint())}}
+	isBloom := in.uvarint() != 0
+	words := make([]uint64, len(in)/8)
+	for i := range words {
+		words[i] = binary.LittleEndian.Uint64(in.bytes(8))
+	}
+	if isBloom {
+		f.set.bloom = words
+	} else {
+		f.set.exact = rankMap{f.set.lowest, f.set.highest, words}
+	}
+	l.filters = append(l.filters, f)
+}
+
+func (s *sender) learnFilters() {
+	s.party.mu.Lock()
+	defer s.party.mu.Unlock()
+	for node := range s.filters {
+		s.filters[node] = s.party.edges[s.op.Edge].links[node].filters
+	}
+}
+
+// keep drops those of some rows that the other node has no match for. It knows that node's foreign terms by no ID.
+func (f *remoteFilter) keep(b *batch.Batch, rows []int32, foreign batch.Range) []int32 {
+	ids, kept := column(b, f.v), 0
+	for _, row := range rows {
+		rows[kept] = row
+		kept += f.set.bit(ids[row]) | simd.One(foreign.Contains(ids[row]))
+	}
+	return rows[:kept]
+}
+
+// bit returns 1 for an ID that may be in the set, and otherwise 0.
+func (s *keySet) bit(id batch.ID) int {
+	if s.bloom == nil {
+		return s.exact.bit(id)
+	}
+	word, mask := s.bitsOf(id)
+	return simd.One(s.bloom[word]&mask == mask)
+}

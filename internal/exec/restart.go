@@ -1,0 +1,108 @@
+package exec
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weft/weft/internal/termkey"
+)
+
+// mostRestarts is how often a run that loses a node starts again on the others. Then it runs on this one alone.
+const mostRestarts = 3
+
+// runAcross is Run for a plan that uses other nodes.
+func (p *Plan) runAcross(ctx context.Context, out Output) error {
+	r := &resumer{out: out, sums: p.Ordered}
+	var lost error
+	for restarts := 0; ; restarts++ {
+		err := p.execute(ctx, r, nil)
+		switch {
+		case errors.Is(err, errOtherRows) || err == nil && r.skipping():
+			return fmt.Errorf("%w; %w", lost, errOtherRows)
+		case !errors.Is(err, ErrNodeLost) || ctx.Err() != nil:
+			return err
+		case r.written.rows > 0 && !r.sums:
+			return fmt.Errorf("%w; rows in no fixed order had been returned, so the query cannot go on", err)
+		}
+		if lost, r.skipped = err, (digest{}); p.Replan == nil {
+			return err
+		}
+		if p, err = p.Replan(restarts == mostRestarts); err != nil {
+			return err
+		}
+		if r.resumed = r.written; r.skipping() {
+			p.Root.maxParallel = 1 // so that rows are encoded in their order
+		}
+	}
+}
+
+var errOtherRows = errors.New("the query was started again, and did not begin with the rows that had been returned")
+
+// digest is some rows, and the sum of their hashes.
+type digest struct{ rows, sum uint64 }
+
+// resumer is an output that outlasts restarts. A later run must start with the rows that have been written, in any
+// order, and those are skipped. It checks that, so whatever the plans are like no row is missing or doubled.
+type resumer struct {
+	out  Output
+	sums bool
+	// written is all that out has taken, resumed what it had when this run began, and skipped what the run has repeated.
+	written, resumed, skipped digest
+}
+
+const digestBytes = 16
+
+func (r *resumer) skipping() bool { return r.skipped.rows < r.resumed.rows }
+
+// NewEncoder returns an encoder that ends each chunk with its digest.
+func (r *resumer) NewEncoder() Encoder {
+	encode := r.out.NewEncoder()
+	var rest []termkey.Column
+	return func(dst []byte, cols []termkey.Column, rows int) []byte {
+		if r.skipping() {
+			n := int(min(uint64(rows), r.resumed.rows-r.skipped.rows))
+			r.skipped = digest{r.skipped.rows + uint64(n), r.skipped.sum + hashOfRows(cols, n)}
+			rest = rest[:0]
+			for _, col := range cols {
+				rest = append(rest, termkey.Column{Data: col.Data, Spans: col.Spans[n:]})
+			}
+			cols, rows = rest, rows-n
+		}
+		var sum uint64
+		if r.sums {
+			sum = hashOfRows(cols, rows)
+		}
+		if rows > 0 {
+			dst = encode(dst, cols, rows)
+		}
+		return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, uint64(rows)), sum)
+	}
+}
+
+func (r *resumer) Write(chunk []byte) error {
+	if !r.skipping() && r.skipped != r.resumed {
+		return errOtherRows
+	}
+	chunk, end := chunk[:len(chunk)-digestBytes], chunk[len(chunk)-digestBytes:]
+	rows := binary.LittleEndian.Uint64(end)
+	if rows == 0 {
+		return nil
+	}
+	r.written = digest{r.written.rows + rows, r.written.sum + binary.LittleEndian.Uint64(end[8:])}
+	return r.out.Write(chunk)
+}
+
+func hashOfRows(cols []termkey.Column, rows int) (sum uint64) {
+	for row := range rows {
+		var hash uint64
+		for c := range cols {
+			hash = xxh3.HashSeed(cols[c].At(row), hash)
+		}
+		sum += hash
+	}
+	return sum
+}
