@@ -9,7 +9,6 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
-	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/syntax/text"
@@ -54,7 +53,7 @@ func (s *Snapshot) Dump(ctx context.Context, w io.Writer, opts *DumpOptions) err
 		d := newDumper(snapshot, out, head.Shape, s.db.threads)
 		defer d.wait()
 		for _, order := range []store.Order{store.SPO, store.GSPO} {
-			if err := d.dump(ctx, order); err != nil {
+			if err := d.dump(ctx, blocksOf(snapshot, order), order.Columns()); err != nil {
 				return err
 			}
 		}
@@ -77,9 +76,8 @@ func checkPrefixes(prefixes map[string]string) error {
 // dumper deals batches of IDs to a ring of slots, which fetch and encode them in parallel. Taking the
 // slots in turn keeps the output in order.
 type dumper struct {
-	snapshot *store.Snapshot
-	out      results.Writer
-	slots    []dumpSlot
+	out   results.Writer
+	slots []dumpSlot
 }
 
 type dumpSlot struct {
@@ -99,7 +97,7 @@ func newDumper(snapshot *store.Snapshot, out results.Writer, shape results.Shape
 		width = 4
 	}
 	// Two slots to a thread keep the threads busy while one slot is being written.
-	d := &dumper{snapshot, out, make([]dumpSlot, 2*threads)}
+	d := &dumper{out, make([]dumpSlot, 2*threads)}
 	terms := snapshot.Terms(nil)
 	for i := range d.slots {
 		d.slots[i] = dumpSlot{terms: terms.NewReader(), encode: out.NewEncoder(), cols: make([]termkey.Column, width)}
@@ -107,10 +105,24 @@ func newDumper(snapshot *store.Snapshot, out results.Writer, shape results.Shape
 	return d
 }
 
-func (d *dumper) dump(ctx context.Context, order store.Order) error {
-	cursor := d.snapshot.View(order).Cursor()
+// blocks is the part of a cursor that a dump needs.
+type blocks interface {
+	Next() bool
+	Len() int
+	Col(i int) []batch.ID
+	Close()
+}
+
+func blocksOf(snapshot *store.Snapshot, order store.Order) blocks {
+	if groups := snapshot.Groups(); groups != nil && order == store.SPO {
+		return groups.Blocks(snapshot.View(order))
+	}
+	return snapshot.View(order).Cursor()
+}
+
+func (d *dumper) dump(ctx context.Context, cursor blocks, positions []int) error {
 	defer cursor.Close()
-	more := cursor.Seek(index.Key{})
+	more := cursor.Next()
 	for turn, idle := 0, 0; idle < len(d.slots); turn++ {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -120,7 +132,7 @@ func (d *dumper) dump(ctx context.Context, order store.Order) error {
 			return err
 		}
 		if more {
-			more = slot.fill(cursor, order.Columns())
+			more = slot.fill(cursor, positions)
 			slot.busy.Go(func() { slot.err = batch.Guard(slot.encodeBatch) })
 		} else {
 			idle++
@@ -136,7 +148,7 @@ func (d *dumper) wait() {
 }
 
 // fill takes a batch of whole blocks, and reports whether the cursor has more.
-func (s *dumpSlot) fill(cursor index.Cursor, positions []int) (more bool) {
+func (s *dumpSlot) fill(cursor blocks, positions []int) (more bool) {
 	for i := range s.ids {
 		s.ids[i] = s.ids[i][:0]
 	}

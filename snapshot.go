@@ -77,7 +77,7 @@ type Part struct {
 	Bytes int64
 }
 
-// Info returns counts and sizes, without scanning anything.
+// Info returns counts and sizes. It reads no statements but, once for a snapshot, those about equal terms.
 func (s *Snapshot) Info() (Info, error) {
 	pinned, err := s.retain()
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
@@ -133,6 +134,10 @@ func (s *graphSearch) traverse(t *traversal, targets []batch.ID) {
 
 // expand follows the links of some vertices in one direction. The orders are for one predicate, and for any.
 func (t *traversal) expand(frontier []vertex, byPredicate, byVertex store.Order) {
+	if t.HasEqualTerms() {
+		t.expandEqual(frontier, byVertex.Columns()[0], byVertex.Columns()[2])
+		return
+	}
 	order, prefix := byVertex, []batch.ID{}
 	if t.link != batch.Unbound {
 		order, prefix = byPredicate, []batch.ID{t.link}
@@ -145,6 +150,22 @@ func (t *traversal) expand(frontier []vertex, byPredicate, byVertex store.Order)
 		for row := range rowsWith(t.Data, c, prefix...) {
 			if t.isResource(row[2]) {
 				t.visit(vertex{row[2], from.id, from.depth + 1})
+			}
+		}
+	}
+}
+
+// expandEqual is expand from one position of the triples to another. One vertex leads where all that it equals do.
+func (t *traversal) expandEqual(frontier []vertex, near, far int) {
+	done := map[batch.ID]bool{}
+	for _, from := range frontier {
+		if twin := t.Twin(from.id); !done[twin] {
+			pattern := index.Key{1: t.link}
+			pattern[near], done[twin] = from.id, true
+			for triple := range t.Matches(pattern) {
+				if stopIfCancelled(t.Data); t.isResource(triple[far]) {
+					t.visit(vertex{triple[far], from.id, from.depth + 1})
+				}
 			}
 		}
 	}

@@ -119,12 +119,13 @@ type matches struct {
 	view    index.View
 	columns []int
 	prefix  []batch.ID
+	pattern index.Key
 	// fits, unless nil, tests the rows that have the prefix.
 	fits func(row index.Key) bool
 }
 
 func newMatches(data *plan.Data, pattern [3]batch.ID, first [3]int) *matches {
-	m := &matches{Data: data}
+	m := &matches{Data: data, pattern: index.Key{pattern[0], pattern[1], pattern[2]}}
 	for _, order := range []store.Order{store.SPO, store.PSO, store.POS, store.OPS} {
 		var prefix []batch.ID
 		for _, position := range order.Columns() {
@@ -138,7 +139,7 @@ func newMatches(data *plan.Data, pattern [3]batch.ID, first [3]int) *matches {
 		}
 	}
 	constantAfter := slices.ContainsFunc(m.columns[len(m.prefix):], func(position int) bool { return pattern[position] != batch.Unbound })
-	if constantAfter || first != [3]int{0, 1, 2} || !m.view.Exact() {
+	if constantAfter || first != [3]int{0, 1, 2} || !m.view.Exact() || data.HasEqualTerms() {
 		m.fits = func(row index.Key) bool {
 			var triple [3]batch.ID
 			for column, position := range m.columns {
@@ -158,7 +159,17 @@ func newMatches(data *plan.Data, pattern [3]batch.ID, first [3]int) *matches {
 func (m *matches) all(yield func(index.Key) bool) {
 	c := m.view.Cursor()
 	defer c.Close()
-	for row := range rowsWith(m.Data, c, m.prefix...) {
+	rows := rowsWith(m.Data, c, m.prefix...)
+	if m.HasEqualTerms() {
+		rows = func(yield func(index.Key) bool) {
+			for triple := range m.Matches(m.pattern) {
+				if stopIfCancelled(m.Data); !yield(index.Key{triple[m.columns[0]], triple[m.columns[1]], triple[m.columns[2]]}) {
+					return
+				}
+			}
+		}
+	}
+	for row := range rows {
 		if m.fits(row) && !yield(row) {
 			return
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/results"
+	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/termkey"
@@ -31,19 +32,22 @@ const engineChoices = reference.TermOrder
 // TestEngineAgainstReference runs each random query as the planner likes, and then with each join method
 // forced, under random batch sizes, morsel sizes and thread counts, with and without spilling and runtime filters.
 func TestEngineAgainstReference(t *testing.T) {
-	engineOpponent(t, func(e engine, source string, q *sparql.Query, want reference.Answer) (string, bool) {
-		definite := want.Choices&^engineChoices == 0
-		for _, opts := range settingsFor(source) {
-			got, err := e.run(q, opts)
-			if err != nil {
-				return fmt.Sprintf("%s: %v", describe(opts), err), definite
-			}
-			if definite && !sameRows(got, want.Rows, want.Ranks) {
-				return fmt.Sprintf("%s: %s\n%s", describe(opts), mismatch(got, want.Rows), e.explain(q, opts)), true
-			}
+	engineOpponent(t, engine.checkAnswer).compare(t, cmp.Or(*queryCount, shortened(1000)))
+}
+
+func (e engine) checkAnswer(source string, q *sparql.Query, want reference.Answer) (fault string, compared bool) {
+	definite := want.Choices&^engineChoices == 0
+	for _, opts := range settingsFor(source) {
+		opts.Union = e.union
+		got, err := e.run(q, opts)
+		if err != nil {
+			return fmt.Sprintf("%s: %v", describe(opts), err), definite
 		}
-		return "", definite
-	}).compare(t, cmp.Or(*queryCount, shortened(1000)))
+		if definite && !sameRows(got, want.Rows, want.Ranks) {
+			return fmt.Sprintf("%s: %s\n%s", describe(opts), mismatch(got, want.Rows), e.explain(q, opts)), true
+		}
+	}
+	return "", definite
 }
 
 // TestStablePages checks that the pages of a query, each with its own thread count and spilling, add up to the same rows
@@ -117,6 +121,8 @@ func describe(opts plan.Options) string {
 type engine struct {
 	ctx      context.Context
 	snapshot *store.Snapshot
+	// union makes each query ask for the union of all graphs.
+	union bool
 }
 
 func engineOpponent(t *testing.T, check func(engine, string, *sparql.Query, reference.Answer) (string, bool)) opponent {
@@ -136,7 +142,7 @@ func engineOpponent(t *testing.T, check func(engine, string, *sparql.Query, refe
 
 // loadEngine passes the quads as keys, so that blank nodes keep their labels and with them their order. It leaves
 // changes pending: a share of the quads is inserted after the load, and about as many decoys are deleted.
-func loadEngine(t *testing.T, db *reference.Database, pendingShare float64) engine {
+func loadEngine(t *testing.T, db *reference.Database, pendingShare float64, files ...store.RuleFile) engine {
 	s := store.OpenMemory()
 	defer s.Close()
 	r := rand.New(rand.NewPCG(uint64(len(db.Quads)), 0))
@@ -162,6 +168,8 @@ func loadEngine(t *testing.T, db *reference.Database, pendingShare float64) engi
 	must(s.Load(t.Context(), store.LoadOptions{Threads: 1}, func(in *store.Input) error {
 		return put(append(loaded, decoys...), in.Sinks()[0].Quad)
 	}))(t)
+	s.SetReasoner(new(rules.Reasoner))
+	succeed(t, s.SetRules(t.Context(), files, store.LoadOptions{Threads: 1}, new(rules.Reasoner)))
 	tx := must(s.Begin(t.Context()))(t)
 	defer tx.Rollback()
 	if err := errors.Join(put(inserted, tx.Insert), put(decoys, tx.Delete)); err != nil {
@@ -171,7 +179,7 @@ func loadEngine(t *testing.T, db *reference.Database, pendingShare float64) engi
 	if err := s.SetUnionDefaultGraph(db.UnionDefaultGraph); err != nil {
 		t.Fatal(err)
 	}
-	return engine{t.Context(), must(s.Snapshot())(t)}
+	return engine{ctx: t.Context(), snapshot: must(s.Snapshot())(t)}
 }
 
 // run turns a panic, a hang or a runaway result into an error, so that the case can be shrunk.

@@ -77,18 +77,53 @@ var (
 	}
 )
 
+const equalityRules = `CONSTRUCT { ?y owl:sameAs ?x } WHERE { ?x owl:sameAs ?y } ;
+CONSTRUCT { ?x owl:sameAs ?z } WHERE { ?x owl:sameAs ?y . ?y owl:sameAs ?z } ;
+CONSTRUCT { ?t ?p ?o } WHERE { ?s owl:sameAs ?t . ?s ?p ?o } ;
+CONSTRUCT { ?s ?t ?o } WHERE { ?p owl:sameAs ?t . ?s ?p ?o } ;
+CONSTRUCT { ?s ?p ?t } WHERE { ?o owl:sameAs ?t . ?s ?p ?o } ;
+`
+
+var (
+	// These make terms equal, and belong to the lowest stratum.
+	equatingBodies = []string{
+		"?z :p0 ?x, ?y FILTER(!sameTerm(?x, ?y) && !isLiteral(?y))", "?x :q0 ?z . ?y :q0 ?z FILTER(?x != ?y)", "?z :q0 ?x, ?y", "?x a :c0 . ?y a :c0",
+		"?x a :c0 ; :p0 ?z . ?y a :c0 ; :p0 ?z", "?x :p0 ?y . ?y :p0 ?x", "GRAPH :g0 { ?x :q0 ?y }", "?x a :c0 VALUES ?y { $n }", "?x :q0 ?y FILTER(STR(?x) < STR(?y))",
+	}
+	// These tell equal terms apart, or nearly.
+	distinguishingBodies = []string{
+		"?x $p ?y FILTER(?x != ?y)", "?x $p ?y FILTER(?x != $n && !sameTerm(?x, ?y))", "?x $p ?y, ?z FILTER(?x != ?y && ?y != ?z && ?z != ?x)",
+		"?x $p ?y FILTER(?x != $n && ?x != $n)", "?x $p ?y FILTER($v = $n)", "?x $p ?y FILTER(STR(?x) < STR(?y))", "?x $p ?y FILTER($v IN ($n, $n))",
+		"?x $p ?y . ?z $p ?y FILTER(?z != ?x && isIRI(?z))",
+	}
+)
+
 // randomProgram has up to three strata, each with two predicates and a class of its own.
-func randomProgram(d dice) program {
+func randomProgram(d dice) program { return programOf(d, false) }
+
+// randomEqualities is randomProgram with terms that become equal, and cease to be.
+func randomEqualities(d dice) program { return programOf(d, true) }
+
+func programOf(d dice, equates bool) program {
 	top := d.IntN(3)
 	name := func(kinds string, lowest, highest int) func() string {
 		return func() string { return fmt.Sprintf(":%c%d", kinds[d.IntN(len(kinds))], lowest+d.IntN(highest-lowest+1)) }
 	}
 	kinds := map[string]func() string{"$n": name("n", 0, 4), "$g": name("g", 0, 1), "$v": func() string { return d.pick("?x", "?y") }}
+	if equates { // Among few, all would soon be equal.
+		kinds["$n"] = name("n", 0, 6)
+	}
 	var p program
 	for level := range top + 1 {
 		kinds["$p"], kinds["$c"], kinds["$h"], kinds["$k"] = name("pq", 0, level), name("c", 0, level), name("pq", level, level), name("c", level, level)
 		kinds["$q"], kinds["$d"] = name("pq", 0, level-1), name("c", 0, level-1)
 		var rules string
+		if equates && level == 0 {
+			rules = equalityRules
+			for range d.IntN(3) {
+				rules += fill("CONSTRUCT { ?x owl:sameAs ?y } WHERE { "+d.pick(equatingBodies...)+" } ;\n", kinds)
+			}
+		}
 		for range 1 + d.IntN(4) {
 			bodies := monotoneBodies
 			switch roll := d.IntN(12); {
@@ -103,6 +138,8 @@ func randomProgram(d dice) program {
 				rules += fill("CONSTRUCT { ?x "+h+" ?z } WHERE { "+d.pick("?x "+h+" ?y . ?y $p ?z", "?x $p ?y . ?y "+h+" ?z")+" } ;\n", kinds)
 			case roll > 5 && level > 0:
 				bodies = negativeBodies
+			case roll > 9 && equates, roll == 4 && equates:
+				bodies = distinguishingBodies
 			}
 			rules += fill("CONSTRUCT { "+d.pick(heads...)+" } WHERE { "+d.pick(bodies...)+" } ;\n", kinds)
 		}
@@ -114,6 +151,11 @@ func randomProgram(d dice) program {
 	}
 	kinds["$p"], kinds["$c"] = func() string { return name("pq", 0, d.IntN(top+1))() }, name("c", 0, top)
 	p.statements = func() string {
+		if level := d.IntN(top + 1); equates && d.IntN(5) == 0 {
+			return fill(d.pick("$n owl:sameAs $n", "$n owl:sameAs $n", "$n owl:sameAs $n", "$n owl:sameAs $n", "GRAPH $g { $n owl:sameAs $n }",
+				d.pick("$n owl:sameAs 2", "$n owl:sameAs :other", "$g owl:sameAs $n", fmt.Sprintf(":p%d owl:sameAs :q%[1]d", level),
+					":same owl:sameAs owl:sameAs . $n :same $n", fmt.Sprintf(":c%d owl:sameAs :d%[1]d . $n a :d%[1]d", level))), kinds)
+		}
 		return fill(d.pick("$n $p $n", "$n $p $n", "$n $p $n", "$n $p $n", "$n $p $n", "$n a $c", "$n a $c", "$n $p 2", "GRAPH $g { $n $p $n }",
 			"GRAPH $g { $n $p $n }", "GRAPH $g { $n a $c }", d.pick("$p a $c", "$c rdfs:subClassOf $c", "$p rdfs:subPropertyOf $p")), kinds)
 	}

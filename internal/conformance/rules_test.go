@@ -14,9 +14,10 @@ import (
 	"github.com/weft/weft/rdf"
 )
 
-var programCount = flag.Uint64("programs", 100, "how many random rule programs to take through a history of updates, and a sixteenth as many ontologies")
+var programCount = flag.Uint64("programs", 100, "how many random rule programs to take through a history of updates, a quarter as many with equal terms, and a sixteenth as many ontologies")
 
 func TestRandomRulePrograms(t *testing.T) { runRuleHistories(t, *programCount, randomProgram) }
+func TestRandomEqualities(t *testing.T)   { runRuleHistories(t, *programCount/4, randomEqualities) }
 func TestRandomOntologies(t *testing.T)   { runRuleHistories(t, *programCount/16, randomOntology) }
 
 // runRuleHistories takes a database with rules through random changes. After each, it must hold what the reference
@@ -192,6 +193,9 @@ func (h *ruleHistory) verifyIn(snapshot *weft.Snapshot) {
 		return got
 	}
 	asserted, all := compare(h.model, weft.NoInferred()), compare(must(h.model.Closure(h.rules))(t))
+	if info := must(snapshot.Info())(t); !h.model.UnionDefaultGraph && info.Inferred != int64(len(all)-len(asserted)) {
+		t.Fatalf("%d statements count as inferred, want %d", info.Inferred, len(all)-len(asserted))
+	}
 	if h.inferred = missing(all, asserted); len(h.inferred) > 0 {
 		statement := h.inferred[h.IntN(len(h.inferred))]
 		proof, err := snapshot.Why(t.Context(), statement)

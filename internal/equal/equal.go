@@ -34,11 +34,9 @@ type Groups struct {
 // ends yields the last column of the rows that start with an ID.
 func ends(view index.View, id batch.ID) iter.Seq[batch.ID] {
 	return func(yield func(batch.ID) bool) {
-		for piece := range index.Prefixed(id).Scan(view, graph) {
-			for row := range piece.N {
-				if !yield(piece.At(row)[object]) {
-					return
-				}
+		for link := range index.Prefixed(id).Rows(view, graph) {
+			if !yield(link[object]) {
+				return
 			}
 		}
 	}
@@ -128,15 +126,13 @@ func (g *Groups) Expand(stored, pattern index.Key) iter.Seq[index.Key] {
 func (g *Groups) Surplus(stored iter.Seq[index.Key]) (surplus int64) {
 	type size struct{ others, otherIRIs int64 }
 	sizes := map[batch.ID]size{}
-	for piece := range index.Prefixed().Scan(g.ByLeader, graph) {
-		for row := range piece.N {
-			if link := piece.At(row); link[subject] != link[object] {
-				s := sizes[link[subject]]
-				if s.others++; g.IsIRI(link[object]) {
-					s.otherIRIs++
-				}
-				sizes[link[subject]] = s
+	for link := range index.Prefixed().Rows(g.ByLeader, graph) {
+		if link[subject] != link[object] {
+			s := sizes[link[subject]]
+			if s.others++; g.IsIRI(link[object]) {
+				s.otherIRIs++
 			}
+			sizes[link[subject]] = s
 		}
 	}
 	const most = 1 << 62

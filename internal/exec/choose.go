@@ -34,10 +34,10 @@ func (c *Candidates) Objects(row int) []batch.ID {
 // neither drops nor repeats a row.
 type Choose struct {
 	Estimate
-	Var Var
+	Var, Subject Var
 	// Keeps says that the input may bind Var already.
 	Keeps bool
-	// Lookup has the subject as its one key and the object as its one binding.
+	// Lookup has the subject, or a term that stands for it, as its one key, and the object as its one binding.
 	Lookup     *IndexJoin
 	NewChooser func() Chooser
 
@@ -52,7 +52,7 @@ func (c *Choose) narrow(n need) need {
 	if !c.Keeps {
 		n = n.without(c.Var)
 	}
-	return n.comparing(c.Lookup.keys()...)
+	return n.comparing(c.Subject, c.Lookup.keys()[0])
 }
 
 func (c *Choose) nested() nest { return c.Lookup.nested() }
@@ -73,7 +73,7 @@ func (c *Choose) open(w *worker, next sink) sink {
 		if clear(fit(w.run, &values, b.N)); c.Keeps {
 			copy(values, column(b, c.Var))
 		}
-		candidates.Subjects = column(b, c.Lookup.keys()[0])
+		candidates.Subjects = column(b, c.Subject)
 		chooser.Choose(candidates, values)
 		out := p.all(b)
 		out.Cols[c.Var] = values

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"iter"
 	"sort"
 
 	"github.com/weft/weft/internal/batch"
@@ -134,4 +135,17 @@ func (c *counted) KeyAt(rank int) Key {
 		rank -= piece.N
 	}
 	panic("index: a rank beyond the view")
+}
+
+// Rows is Scan, a row at a time.
+func (s Span) Rows(view View, width int) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for piece := range s.Scan(view, width) {
+			for row := range piece.N {
+				if !yield(piece.At(row)) {
+					return
+				}
+			}
+		}
+	}
 }

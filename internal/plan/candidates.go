@@ -135,6 +135,8 @@ func (o *ordering) pushCost(from *partial, pt *part, bound []variable, matches f
 		return o.summaryCost(r, from.rows, exec.VarsOf(bound...))
 	case *closure:
 		return r.pushCost(o.planner, from.rows, bound)
+	case *repetition:
+		return r.pushCost(o.planner, from.rows, bound)
 	case *service:
 		return serviceCost * (1 + from.rows/exec.ServiceBindings) / 4
 	}

@@ -68,6 +68,9 @@ func (p *planner) variableFor(g *group, e sparql.Expr, in graph) variable {
 
 // filters returns the clauses for a FILTER: one for each conjunct, so that each can run as early as it may.
 func (p *planner) filters(cond sparql.Expr, in graph) (clauses []*clause) {
+	if clauses = p.someMembersDiffer(cond, in); clauses != nil {
+		return clauses
+	}
 	if exists, ok := cond.(*sparql.Exists); ok {
 		return []*clause{p.exists(exists, exec.Semi, in)}
 	}
@@ -114,6 +117,7 @@ func withoutModifiers(pattern sparql.Pattern) sparql.Pattern {
 func (p *planner) resolve(e sparql.Expr, in graph, marks *[]*clause) sparql.Expr {
 	switch t := e.(type) {
 	case variable:
+		t, _ = in.standIn(t)
 		return p.nodeExpr(sparql.Node{Var: t})
 	case *sparql.Exists:
 		mark := p.exists(t, exec.Mark, in)
@@ -124,7 +128,7 @@ func (p *planner) resolve(e sparql.Expr, in graph, marks *[]*clause) sparql.Expr
 		for i, arg := range t.Args {
 			resolved.Args[i] = p.resolve(arg, in, marks)
 		}
-		if t.Op == sparql.OpBound && resolved.Args[0] != t.Args[0] {
+		if t.Op == sparql.OpBound && reads(resolved).IsEmpty() {
 			return trueConstant
 		}
 		return resolved

@@ -48,6 +48,8 @@ type graph struct {
 	name slot
 	// delta says that the pattern matches a rule's changes.
 	delta bool
+	// equal is nil unless the statements stand for others that have equal terms.
+	equal *equalTerms
 }
 
 // slot is a position of a pattern: a constant if id is not Unbound, and otherwise a variable or noVar.
@@ -80,7 +82,7 @@ func (p *planner) permutations(orders []store.Order) []permutation {
 func (p *planner) resolveDataset(chosen *rdf.Term, union bool) {
 	d := &p.dataset
 	d.named = p.snapshot.Graphs()
-	d.defaultGraph = graph{permutations: p.permutations(tripleOrders), name: varSlot(noVar)}
+	d.defaultGraph = graph{permutations: p.permutations(tripleOrders), name: varSlot(noVar), equal: p.equalTerms()}
 	switch from := p.query.Dataset; {
 	case from != nil:
 		merged := p.storedGraphs(from.Default)
@@ -90,7 +92,7 @@ func (p *planner) resolveDataset(chosen *rdf.Term, union bool) {
 		p.replaceDefault(p.storedGraphs([]rdf.Term{*chosen}))
 	case p.snapshot.HasInferred() && p.snapshot.UnionDefaultGraph(): // The union is stored.
 	case chosen == nil && union && len(d.named) > 0:
-		p.mergeIntoDefault(true, nil)
+		p.uniteWithNamedGraphs()
 	}
 }
 
@@ -138,6 +140,7 @@ func (p *planner) mergeIntoDefault(withItself bool, graphs []batch.ID) {
 	if withItself {
 		kind = mergedWithItself
 	}
+	p.dataset.defaultGraph.equal = nil
 	for i := range p.dataset.defaultGraph.permutations {
 		perm := &p.dataset.defaultGraph.permutations[i]
 		if !withItself || perm.view.Len() < p.snapshot.View(quadOrders[i]).Len() {

@@ -81,7 +81,7 @@ func (p *planner) procedure(t *sparql.Procedure, in graph) *group {
 // in any graph of the query's dataset.
 func (p *planner) visibleObjects(g *group, vars []variable, in graph) *group {
 	holding := func(in graph) *group {
-		return groupOf(p.newAtom(in, varSlot(p.fresh()), varSlot(p.fresh()), varSlot(vars[0])))
+		return groupOf(p.triple(in, varSlot(p.fresh()), varSlot(p.fresh()), varSlot(vars[0])))
 	}
 	switch {
 	case in.name != p.dataset.defaultGraph.name:
@@ -110,11 +110,12 @@ func (p *planner) lowerChoice(s *stream, c *clause, g goal) bool {
 		of = p.fresh()
 		s.set(of, p.intern(e.Args[0].(sparql.Const).Term))
 	}
-	a := p.newAtom(p.defaultTriples(), varSlot(of), constant(p.intern(e.Args[1].(sparql.Const).Term)), varSlot(p.fresh()))
-	w, keyWidth := a.lookup(exec.VarsOf(of).Has, s.sortedBy)
+	in, key, link := p.leadersFor(s, of, p.intern(e.Args[1].(sparql.Const).Term), g)
+	a := p.newAtom(in, varSlot(key), constant(link), varSlot(p.fresh()))
+	w, keyWidth := a.lookup(exec.VarsOf(key).Has, s.sortedBy)
 	lookup, cost, _ := a.indexJoin(p, s, w, keyWidth, g)
 	step := &exec.Choose{
-		Var: c.target, Keeps: s.binds.Has(c.target), Lookup: lookup,
+		Var: c.target, Subject: of, Keeps: s.binds.Has(c.target), Lookup: lookup,
 		NewChooser: func() exec.Chooser { return choice.NewChooser(p.env.Terms) },
 	}
 	s.add(step, cost/max(s.rows, 1)+emitCost, s.rows, g)
@@ -128,7 +129,7 @@ func (p *planner) describeOneStep(resources *group, resource variable, columns [
 	triples := func(position int) *group {
 		slots := []slot{varSlot(columns[subject]), varSlot(columns[predicate]), varSlot(columns[object])}
 		slots[position] = varSlot(resource)
-		return groupOf(p.newAtom(p.dataset.defaultGraph, slots[subject], slots[predicate], slots[object])).apply(newTotalBind(columns[position], resource))
+		return groupOf(p.triple(p.dataset.defaultGraph, slots[subject], slots[predicate], slots[object])).apply(newTotalBind(columns[position], resource))
 	}
 	parts := []*group{triples(subject)}
 	if p.query.Description == sparql.Symmetric {

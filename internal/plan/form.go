@@ -149,11 +149,11 @@ func (p *planner) describe(where *group) (*stream, []variable) {
 	s := distinctOver(newUnion(sources), resource).start(p, nil, goal{vars: exec.VarsOf(resource)})
 	s.always, s.given = s.always.With(resource), exec.VarsOf(resource)
 	p.newClosure(in, varSlot(resource), varSlot(columns[subject]), true, true, func(from, to slot) *group {
-		return groupOf(p.newAtom(in, from, varSlot(p.fresh()), to)).apply(newFilter(call(sparql.OpIsBlank, to.v)))
+		return groupOf(p.triple(in, from, varSlot(p.fresh()), to)).apply(newFilter(call(sparql.OpIsBlank, to.v)))
 	}).push(p, s, nil, goal{})
 	s.rows = min(s.rows, 2*s.distinctOf(resource))
 	p.group(s, exec.Grouping{Keys: columns[:1]}, false, goal{})
-	p.newAtom(in, varSlot(columns[subject]), varSlot(columns[predicate]), varSlot(columns[object])).push(p, s, nil, goal{})
+	p.triple(in, varSlot(columns[subject]), varSlot(columns[predicate]), varSlot(columns[object])).push(p, s, nil, goal{})
 	s.ordered = true
 	return s, columns
 }

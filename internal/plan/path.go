@@ -12,14 +12,14 @@ import (
 func (p *planner) path(in graph, from slot, path *sparql.Path, to slot) *group {
 	switch path.Op {
 	case sparql.PathLink:
-		return groupOf(p.newAtom(in, from, constant(p.intern(path.IRIs[0])), to))
+		return groupOf(p.triple(in, from, constant(p.intern(path.IRIs[0])), to))
 	case sparql.PathNegated:
 		link := p.fresh()
 		args := []sparql.Expr{link}
 		for _, iri := range path.IRIs {
 			args = append(args, sparql.Const{Term: iri})
 		}
-		return groupOf(p.newAtom(in, from, varSlot(link), to)).apply(newFilter(call(sparql.OpNot, call(sparql.OpIn, args...))))
+		return groupOf(p.triple(in, from, varSlot(link), to)).apply(newFilter(call(sparql.OpNot, call(sparql.OpIn, args...))))
 	case sparql.PathInverse:
 		return p.path(in, to, path.Parts[0], from)
 	case sparql.PathSequence:
@@ -41,9 +41,14 @@ func (p *planner) path(in graph, from slot, path *sparql.Path, to slot) *group {
 	}
 
 	// Repetitions directly inside one another are one repetition.
-	zero, repeats := false, false
+	whole, zero, repeats := path, false, false
 	for ; path.Op >= sparql.PathZeroOrOne; path = path.Parts[0] {
 		zero, repeats = zero || path.Op != sparql.PathOneOrMore, repeats || path.Op != sparql.PathZeroOrOne
+	}
+	from.v, _ = in.standIn(from.v)
+	to.v, _ = in.standIn(to.v)
+	if g := p.repeatAmongLeaders(in, from, whole, path, to, repeats); g != nil {
+		return g
 	}
 	return groupOf(p.newClosure(in, from, to, zero, repeats, func(from, to slot) *group { return p.path(in, from, path, to) }))
 }
@@ -217,7 +222,7 @@ func (c *closure) origins(p *planner, everyNode bool) *group {
 // nodesOf returns the group that binds v to each subject and object of a graph, perhaps many times.
 func (p *planner) nodesOf(in graph, v variable) *group {
 	return newUnion([]*group{
-		groupOf(p.newAtom(in, varSlot(v), varSlot(p.fresh()), varSlot(p.fresh()))),
-		groupOf(p.newAtom(in, varSlot(p.fresh()), varSlot(p.fresh()), varSlot(v))),
+		groupOf(p.triple(in, varSlot(v), varSlot(p.fresh()), varSlot(p.fresh()))),
+		groupOf(p.triple(in, varSlot(p.fresh()), varSlot(p.fresh()), varSlot(v))),
 	})
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
+	"github.com/weft/weft/internal/equal"
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/sparql"
@@ -16,7 +17,14 @@ type Rule struct {
 	Facts, Changes Facts
 	Delta          *sparql.BGP
 	// Graphs, unless nil, stand in for the snapshot's.
-	Graphs  []batch.ID
+	Graphs []batch.ID
+	// Groups are the equal terms of the facts, and AnyMember has the columns in which a leader may stand for its group.
+	Groups    *equal.Groups
+	AnyMember exec.Vars
+	// Proves asks for solutions whose own values satisfy the body, and not only those of some other members.
+	// OwnChanges says that the changes stand for no other statements.
+	Proves, OwnChanges bool
+
 	NewSink func(terms *dict.Terms) func(cols [][]batch.ID, rows int) error
 }
 
@@ -39,7 +47,7 @@ func (p *planner) ruleForm() (*stream, []variable) {
 		p.dataset.named = p.rule.Graphs
 	}
 	columns := p.query.Columns
-	s := p.translate(p.query.Where, p.dataset.defaultGraph).start(p, nil, goal{vars: exec.VarsOf(columns...)})
+	s := p.translate(p.query.Where, p.ruleGraph()).start(p, nil, goal{vars: exec.VarsOf(columns...)})
 	s.add(&exec.Tap{Vars: columns, NewSink: p.rule.NewSink}, buildCost, s.rows, goal{})
 	s.ordered = false
 	return s, nil

@@ -11,13 +11,16 @@ import (
 // translate returns the group for a pattern whose active graph is in.
 func (p *planner) translate(pattern sparql.Pattern, in graph) *group {
 	p.spend()
+	if g := p.withLeaders(pattern, in); g != nil {
+		return g
+	}
 	switch t := pattern.(type) {
 	case *sparql.BGP:
 		g := new(group)
 		in.delta = p.rule != nil && t == p.rule.Delta
 		for _, triple := range t.Triples {
 			g = join(g, p.withNodes(triple.S, triple.O, func(s, o slot) *group {
-				return groupOf(p.newAtom(in, s, p.slot(triple.P), o))
+				return groupOf(p.triple(in, s, p.slot(triple.P), o))
 			}))
 		}
 		return g

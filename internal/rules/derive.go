@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/bulk"
+	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/store"
 )
 
 // derivation works out a closure from scratch, semi-naively. A node first runs whole, and from then on only for
@@ -24,6 +26,7 @@ type derivation struct {
 	// awake are the templates that may have further instances.
 	awake map[*rule]watched
 	seen  memberships
+	partition
 
 	rows     int64
 	stats    []RuleStat // by origin
@@ -59,7 +62,13 @@ func (d *derivation) run() {
 		}
 		d.store(all.finish())
 	}
-	d.adopt(d.newNetwork(&d.state))
+	if !d.program.equality.IsZero() {
+		d.measure(d.program.substitutions[subject], func() {
+			fresh, _ := d.equate(nil, d.statements(match{ids: index.Key{predicate: d.equality()}}))
+			d.store(fresh)
+		})
+	}
+	d.adopt(d.newNetwork(d.program.running, &d.state))
 	d.checkTermination(d.net, &d.state)
 	for {
 		switch next := d.next(); {
@@ -101,8 +110,8 @@ func (d *derivation) admitStratum() bool {
 	return len(d.queue) > 0
 }
 
-// next returns the nodes of the next round. The schema comes first, so that instances are made early, and equality
-// last. A transitive node waits for the others of its depth, since it does its best with all its input at once.
+// next returns the nodes of the next round. The schema comes first, so that instances are made early, and literals
+// that terms equal last. A transitive node waits for the others of its depth, since it does its best with all its input at once.
 func (d *derivation) next() (nodes []int) {
 	best := math.MaxInt
 	for i := range d.queue {
@@ -133,19 +142,22 @@ func (d *derivation) round(nodes []int) {
 	first, into := d.net.nodes[nodes[0]], d.newCollector(&d.state)
 	// A shortcut leaves its nodes nothing to infer from its own results.
 	var closed bool
-	d.measure(first, func() {
-		closed = first.chain != nil && d.closeChain(first, &d.tasks[nodes[0]], into) || first.substitutes && d.substitute(nodes, into)
-	})
+	d.measure(first.rule, func() { closed = first.chain != nil && d.closeChain(first, &d.tasks[nodes[0]], into) })
 	for _, i := range nodes {
 		n, t := d.net.nodes[i], &d.tasks[i]
 		if !closed {
-			d.measure(n, func() { d.catchUp(n, t, into) })
+			d.measure(n.rule, func() { d.catchUp(n, t, into) })
 		}
 		t.started, t.pending = true, nil
 		delete(d.queue, i)
 	}
 	added := into.finish()
-	for u, runs := range d.net.reading(added) {
+	changed, groups := added, d.groups
+	if equalities := added[relation{predicate: d.equality()}]; equalities != nil {
+		d.measure(d.program.substitutions[subject], func() { added, changed = d.equate(added, statementsOf(equalities.pieces)) })
+	}
+	closed = closed && d.groups == groups
+	for u, runs := range d.net.reading(changed) {
 		n, t := d.net.nodes[u.node], &d.tasks[u.node]
 		if t.admitted && n.reads[u.at].negative {
 			refuse("the rules cannot be stratified, since the schema or equal terms carry a later conclusion back to a negation", n.origin, first.origin)
@@ -157,13 +169,20 @@ func (d *derivation) round(nodes []int) {
 			t.pending[u.at], d.queue[u.node] = append(t.pending[u.at], runs...), true
 		}
 	}
-	for _, w := range d.net.awakened(added) {
+	for _, w := range d.net.awakened(changed) {
 		d.awake[w.rule] = w
 	}
 	d.store(added)
 }
 
 func (d *derivation) catchUp(n *node, t *task, into *collector) {
+	// The pairs among so many statements may be more than all the statements are.
+	if pending := t.pendingRows(); !t.started || pending*pending > int(d.rows)+d.snapshot.View(store.PSO).Len() {
+		if v := d.star(n); v != nil {
+			d.fire(n, v, &d.state, nil, into, nil)
+			return
+		}
+	}
 	whole := !t.started
 	for at, runs := range t.pending {
 		whole = whole || len(runs) > 0 && n.affected(at).delta == nil
@@ -179,8 +198,8 @@ func (d *derivation) catchUp(n *node, t *task, into *collector) {
 	}
 }
 
-func (d *derivation) measure(n *node, work func()) {
-	start, before, stat := time.Now(), d.derivations.Load(), &d.stats[n.number]
+func (d *derivation) measure(r *rule, work func()) {
+	start, before, stat := time.Now(), d.derivations.Load(), &d.stats[r.number]
 	work()
 	stat.Time += time.Since(start)
 	stat.Derivations += d.derivations.Load() - before
@@ -194,10 +213,11 @@ func (d *derivation) store(added set) {
 }
 
 // result returns all that was derived.
-func (d *derivation) result() (all []bulk.Sorted) {
+func (d *derivation) result() store.Closure {
+	all := store.Closure{Groups: d.groups, Led: d.led}
 	for _, runs := range d.derived {
 		for _, r := range runs {
-			all = append(all, bulk.Sorted{View: r.sorted(r.first), Columns: r.first.Columns()})
+			all.Inferred = append(all.Inferred, bulk.Sorted{View: r.sorted(r.first), Columns: r.first.Columns()})
 		}
 	}
 	return all

@@ -16,7 +16,7 @@ func (m *maintenance) bypassed(n *node, lost *run) bool {
 		return false
 	}
 	for step := range statementsOf(lost.pieces) {
-		if !m.leads(step) {
+		if m.grouped(step) || !m.leads(step) {
 			return false
 		}
 	}

@@ -1,8 +1,8 @@
 package rules
 
 import (
+	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/sparql"
-	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -44,7 +44,7 @@ func (m *maintenance) regrouped(n *node, g *grouping, on *state, changes []*run)
 	for _, ids := range rows {
 		row := make([]rdf.Term, len(ids))
 		for i, id := range ids {
-			row[i] = termkey.To[rdf.Term](string(terms.Key(id)))
+			row[i] = termOf(terms, id)
 		}
 		groups.Rows = append(groups.Rows, row)
 	}
@@ -64,16 +64,16 @@ func (m *maintenance) gained(effects []effect, known *state, onlySettled bool) s
 
 // lost returns what the nodes made of the solutions that they may have lost. It leaves out what is asserted, and what
 // a settled node makes again, since that cannot rest on anything in doubt.
-func (m *maintenance) lost(effects []effect) set {
+func (m *maintenance) lost(effects []effect) []index.Key {
 	safe := &state{snapshot: m.asserted.snapshot, derived: map[relation][]*run{}}
 	for rel, r := range m.gained(effects, nil, true) {
 		safe.derived[rel] = []*run{r}
 	}
-	into := m.newCollector(safe)
-	for _, e := range effects {
-		if e.loses {
-			m.fire(m.net.nodes[e.node], e.variant, m.old, e.changes, into, nil)
+	return m.inDoubt(safe, func(into *collector) {
+		for _, e := range effects {
+			if e.loses {
+				m.fire(m.net.nodes[e.node], e.variant, m.old, e.changes, into, nil)
+			}
 		}
-	}
-	return m.bounded(into.finish())
+	})
 }

@@ -43,7 +43,7 @@ func (e *engine) fire(n *node, v *variant, on *state, changes []*run, into *coll
 				if made = out.legal(made, h.named()); h.projected {
 					made.Cols[graph], made.Fixed[graph] = nil, batch.Unbound
 				}
-				out.add(seen.filter(made, &out.unseen))
+				out.add(seen.filter(e.leaders.rewrite(made, &out.leading), &out.unseen))
 			}
 			if e.derivations.Add(int64(rows*len(n.heads))) > e.mostDerivations {
 				return errTooMuch
@@ -60,9 +60,10 @@ type emitter struct {
 	engine *engine
 	terms  *dict.Reader
 	// stored has, for each position, the terms of the dictionary that may stand there.
-	stored [4]batch.Range
-	kept   [4][]batch.ID
-	unseen []batch.ID
+	stored  [4]batch.Range
+	kept    [4][]batch.ID
+	leading [graph][]batch.ID
+	unseen  []batch.ID
 }
 
 func (e *engine) newEmitter(on *state, terms *dict.Reader, into *collector) *emitter {

@@ -29,6 +29,8 @@ type engine struct {
 	// renew tells a snapshot of the terms that were interned since it was taken.
 	renew func(*store.Snapshot)
 	ids   map[rdf.Term]batch.ID
+	// leaders is nil unless nodes and their statements have leaders in the place of equal terms.
+	leaders *leaders
 
 	// derivations counts the statements that rules have made, with repeats. Evaluation stops at mostDerivations.
 	derivations     atomic.Int64
@@ -67,6 +69,7 @@ type node struct {
 }
 
 func (e *engine) newNode(r *rule) *node {
+	r = e.onLeaders(r)
 	n := &node{rule: r, variants: make([]*variant, 1+len(r.reads)+len(r.heads)), chain: r.chain()}
 	for _, read := range r.reads {
 		n.matches = append(n.matches, e.match(read.atom))
@@ -112,7 +115,8 @@ func (n *node) possible(on *state, probe *atom, statement index.Key) bool {
 		}
 		m := n.matches[i]
 		for position, own := range read.atom {
-			if probe != nil && own.IsVar() && own.Var >= 0 {
+			// A named graph has the members, where the default graph has their leader.
+			if probe != nil && own.IsVar() && own.Var >= 0 && (on.groups == nil || probe.named() == read.named()) {
 				if at := slices.Index(probe[:], own); at >= 0 {
 					m.ids[position] = statement[at]
 				}
@@ -158,7 +162,10 @@ func (e *engine) solve(n *node, v *variant, on *state, changes []*run, newSink f
 	defer opts.Budget.Close()
 	opts.Rule = &plan.Rule{Delta: v.delta, Graphs: n.graphs(on), NewSink: func(terms *dict.Terms) sink { return newSink(terms.NewReader()) }}
 	opts.Rule.Changes = func(constants index.Key, quads bool) []plan.Table {
-		return tablesOf(match{constants, quads}, changes, nil)
+		return on.tablesOf(match{constants, quads}, changes, nil)
+	}
+	if !v.onlyStored {
+		opts.Rule.Groups, opts.Rule.AnyMember, opts.Rule.Proves, opts.Rule.OwnChanges = on.groups, v.anyMember, on.expands, v.ownChanges
 	}
 	if on.derived != nil {
 		opts.Rule.Facts = on.facts
@@ -245,6 +252,10 @@ func keyOf(ids []batch.ID) string {
 		key = binary.LittleEndian.AppendUint64(key, uint64(id))
 	}
 	return string(key)
+}
+
+func termOf(terms *dict.Reader, id batch.ID) rdf.Term {
+	return termkey.To[rdf.Term](string(terms.Key(id)))
 }
 
 // terms returns a reader of a snapshot's terms, and of those interned since.

@@ -16,8 +16,8 @@ type goal struct {
 	neededBy  []*step // while it is not proved
 	// cost is how unpromising the best way from the root to it is, and effort how many solutions to ask a rule for.
 	cost, effort int
-	// linked says that it has been given a step along a shortest way.
-	explored, linked bool
+	// linked says that it has been given a step along a shortest way, and substituted some from equal terms.
+	explored, linked, substituted bool
 }
 
 // step is a solution of a rule, or with no rule the way from a named graph into the union of all.
@@ -73,7 +73,11 @@ func (p *prover) inSomeGraph(statement index.Key) []index.Key {
 
 // explaining is making with the variables that a proof needs.
 func (n *node) explaining(head int) *variant {
-	return n.variant(1+len(n.reads)+head, func() *variant { return n.rule.making(head).showing(n.shownVariables()) })
+	return n.variant(1+len(n.reads)+head, func() *variant {
+		v := n.rule.making(head).showing(n.shownVariables())
+		v.ownChanges = true
+		return v
+	})
 }
 
 // explore finds the steps that conclude a goal, first those from asserted statements.
@@ -107,6 +111,9 @@ func (p *prover) explore(g *goal) {
 		}
 	}
 	if !g.proved && !g.linked && slices.ContainsFunc(makers, func(u use) bool { return p.link(g, p.net.nodes[u.node]) }) {
+		return
+	}
+	if !g.proved && !g.substituted && p.substitute(g) {
 		return
 	}
 	for _, u := range makers {

@@ -117,7 +117,7 @@ func (e *engine) forLists(r *rule, on *state) (rules map[int]*rule) {
 		next := map[batch.ID]bool{}
 		for cell := range cells {
 			seen[cell] = true
-			for statement := range on.statements(match{ids: [4]batch.ID{subject: cell, predicate: rest}}) {
+			for statement := range on.expanded().statements(match{ids: [4]batch.ID{subject: cell, predicate: rest}}) {
 				next[statement[object]] = true
 			}
 		}

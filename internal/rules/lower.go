@@ -207,7 +207,7 @@ func needsStatement(p sparql.Pattern) bool {
 	case *sparql.BGP:
 		return len(t.Triples) > 0
 	case *sparql.PathPattern:
-		return !mayBeEmpty(t.Path) || t.S.IsVar() && t.O.IsVar()
+		return !t.Path.MayBeEmpty() || t.S.IsVar() && t.O.IsVar()
 	case *sparql.Join:
 		return slices.ContainsFunc(t.Parts, needsStatement)
 	case *sparql.Union:
@@ -218,14 +218,4 @@ func needsStatement(p sparql.Pattern) bool {
 		return len(t.Keys) > 0 && needsStatement(t.In)
 	}
 	return needsStatement(sparql.Children(p)[0])
-}
-
-func mayBeEmpty(path *sparql.Path) bool {
-	switch path.Op {
-	case sparql.PathZeroOrOne, sparql.PathZeroOrMore:
-		return true
-	case sparql.PathSequence:
-		return !slices.ContainsFunc(path.Parts, func(p *sparql.Path) bool { return !mayBeEmpty(p) })
-	}
-	return slices.ContainsFunc(path.Parts, mayBeEmpty)
 }

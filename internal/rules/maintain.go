@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/equal"
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/store"
 )
@@ -24,6 +25,7 @@ type maintenance struct {
 	net      *network
 	old      *state
 	asserted *state // as they are now
+	groups   *equal.Groups
 
 	// changed has the statements that differ from the old closure, and whether they are present.
 	changed     map[index.Key]bool
@@ -33,8 +35,8 @@ type maintenance struct {
 
 func (m *maintenance) run(touched []index.Key) {
 	m.old, m.changed = m.now(), map[index.Key]bool{}
-	if m.net == nil {
-		m.net = m.newNetwork(m.old)
+	if m.noteGroups(); m.net == nil {
+		m.net = m.newNetwork(m.program.running, m.old)
 	}
 	m.asserted = &state{snapshot: m.old.snapshot.Asserted(), axioms: m.net.axioms}
 	var suspects, added []index.Key
@@ -51,15 +53,17 @@ func (m *maintenance) run(touched []index.Key) {
 			}
 		}
 	}
+	suspects = m.withLeaders(suspects)
 	for ; m.stratum < m.net.strata || m.stratum == 0; m.stratum++ {
 		gone, come := m.changes()
 		var effects []effect
 		if m.stratum > 0 {
 			effects = m.effects(gone, come)
-			suspects, added = slices.Collect(m.lost(effects).statements), nil
+			suspects, added = m.lost(effects), nil
 		}
-		removed := m.overdelete(suspects)
-		added = m.set(added, true)
+		removed, dissolved := m.overdelete(suspects)
+		added = append(added, m.dissolve(dissolved, removed)...)
+		added = m.store(append(added, m.stillAsserted(removed)...))
 		now := m.now()
 		back := m.makes(m.setOf(removed), now, now, func(i int) bool { return m.net.ranks[i].stratum <= m.stratum })
 		added = append(added, m.set(slices.Collect(back.statements), true)...)
@@ -72,7 +76,7 @@ func (m *maintenance) run(touched []index.Key) {
 	}
 }
 
-func (m *maintenance) now() *state { return &state{snapshot: m.in.Snapshot()} }
+func (m *maintenance) now() *state { return stateOf(m.in.Snapshot()) }
 
 // inSomeGraph reports whether a statement is in a default graph that is a union, by being asserted in a named graph.
 func (m *maintenance) inSomeGraph(s index.Key) bool {
@@ -110,26 +114,38 @@ func (m *maintenance) set(statements []index.Key, present bool) []index.Key {
 }
 
 // overdelete takes out statements that are not asserted and whose support is in doubt,
-// and all that was derived from them, and returns those.
-func (m *maintenance) overdelete(suspects []index.Key) (removed []index.Key) {
+// and all that was derived from them. It returns those, and the leaders of the groups that are in doubt.
+func (m *maintenance) overdelete(suspects []index.Key) (removed []index.Key, dissolved []batch.ID) {
 	for len(suspects) > 0 {
-		suspects = slices.DeleteFunc(suspects, func(s index.Key) bool { return m.net.axioms[s] || m.inSomeGraph(s) })
+		var grouped []index.Key
+		suspects = slices.DeleteFunc(suspects, func(s index.Key) bool {
+			if m.grouped(s) {
+				grouped = append(grouped, s)
+				return true
+			}
+			return m.net.axioms[s] || m.inSomeGraph(s)
+		})
 		safe := map[index.Key]bool{}
 		for s := range m.makes(m.setOf(suspects), m.asserted, nil, func(i int) bool { return m.net.nodes[i].monotone }).statements {
 			safe[s] = true
 		}
-		gone := m.set(slices.DeleteFunc(suspects, func(s index.Key) bool { return safe[s] || len(suspects) <= fewChanges && m.stillLinked(s) }), false)
-		removed = append(removed, gone...)
-		suspects = slices.Collect(m.follow(m.setOf(gone), m.old, m.asserted).statements)
+		suspects = slices.DeleteFunc(suspects, func(s index.Key) bool { return safe[s] || len(suspects) <= fewChanges && m.stillLinked(s) })
+		gone := m.set(append(suspects, grouped...), false)
+		leaders := m.dissolving(gone)
+		removed, dissolved = append(removed, gone...), append(dissolved, leaders...)
+		suspects = append(m.about(leaders, m.old), m.inDoubt(m.asserted, func(into *collector) { m.follow(m.setOf(gone), m.old, into) })...)
 	}
-	return removed
+	return removed, dissolved
 }
 
 // insert adds all that follows from some statements that have just been added.
 func (m *maintenance) insert(added []index.Key) {
 	for len(added) > 0 {
-		frontier, now, before := m.setOf(added), m.now(), m.net
-		added = slices.Collect(m.follow(frontier, now, now).statements)
+		frontier := m.setOf(m.equate(added))
+		now, before := m.now(), m.net
+		following := m.newCollector(now)
+		m.follow(frontier, now, following)
+		added = slices.Collect(m.bounded(following.finish()).statements)
 		if m.net = m.grow(m.net, m.net.awakened(frontier), now); m.net != before {
 			if !m.program.monotone {
 				batch.Abort(errTooMuch)
@@ -156,12 +172,11 @@ func (m *maintenance) makes(wanted set, on, known *state, chosen func(node int) 
 	return m.bounded(into.finish())
 }
 
-// follow returns what the stratum's nodes make, on a state, of the solutions that its own changes bear on.
-func (m *maintenance) follow(changes set, on, known *state) set {
-	if m.net.strata > 1 && !m.program.equality.IsZero() && changes[relation{predicate: m.id(m.program.equality)}] != nil {
+// follow collects what the stratum's nodes make, on a state, of the solutions that its own changes bear on.
+func (m *maintenance) follow(changes set, on *state, into *collector) {
+	if m.net.strata > 1 && changes[relation{predicate: m.equality()}] != nil {
 		batch.Abort(errTooMuch)
 	}
-	into := m.newCollector(known)
 	for u, runs := range m.net.reading(changes) {
 		n, stratum := m.net.nodes[u.node], m.net.ranks[u.node].stratum
 		switch {
@@ -173,7 +188,6 @@ func (m *maintenance) follow(changes set, on, known *state) set {
 			m.fire(n, n.affected(u.at), on, runs, into, nil)
 		}
 	}
-	return m.bounded(into.finish())
 }
 
 // bounded returns some statements, unless they are more than may change.

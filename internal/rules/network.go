@@ -6,7 +6,6 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
-	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -21,6 +20,9 @@ type network struct {
 	readers, makers map[relation][]use
 	// axioms are the statements that rules make out of nothing.
 	axioms map[index.Key]bool
+
+	// constants are the terms of the nodes' and the templates' atoms.
+	constants map[batch.ID]bool
 
 	templates []watched
 	instances map[instanceKey]bool
@@ -48,26 +50,47 @@ const (
 	mostInstancesToStratify = 1_000_000
 )
 
-// newNetwork returns the network for a state's schema.
-func (e *engine) newNetwork(on *state) *network {
+// newNetwork returns the network of some rules for a state's schema.
+func (e *engine) newNetwork(rules []*rule, on *state) *network {
 	net := new(network)
 	var plain []*rule
-	for _, r := range e.program.rules {
-		guard, _ := r.guard()
-		if len(guard) == 0 {
+	for _, r := range rules {
+		if r.readsSchema() {
+			net.templates = append(net.templates, e.watch(r))
+		} else {
 			plain = append(plain, r)
-			continue
 		}
-		w := watched{rule: r}
-		for _, read := range readsOf(join(guard...)) {
-			w.matches = append(w.matches, e.match(read.atom))
-		}
-		if r.block() != nil {
-			w.matches = append(w.matches, match{ids: index.Key{predicate: e.id(rdfFirst)}}, match{ids: index.Key{predicate: e.id(rdfRest)}})
-		}
-		net.templates = append(net.templates, w)
 	}
 	return e.specialize(e.extend(net, plain), net.templates, on)
+}
+
+func (e *engine) watch(r *rule) watched {
+	w := watched{rule: r}
+	guard, _ := r.guard()
+	for _, read := range readsOf(join(guard...)) {
+		w.matches = append(w.matches, e.match(e.stored(read.atom)))
+	}
+	if r.block() != nil {
+		for _, link := range []rdf.Term{rdfFirst, rdfRest} {
+			w.matches = append(w.matches, e.match(e.stored(atom{anything, {Term: link}, anything, defaultGraph})))
+		}
+	}
+	return w
+}
+
+// renewed returns the network with the leaders that there are now, after some terms have ceased to be any.
+func (e *engine) renewed(net *network, losers []batch.ID) *network {
+	if !slices.ContainsFunc(losers, func(id batch.ID) bool { return net.constants[id] }) {
+		return net
+	}
+	next, rules := &network{instances: net.instances}, make([]*rule, len(net.nodes))
+	for _, w := range net.templates {
+		next.templates = append(next.templates, e.watch(w.rule))
+	}
+	for i, n := range net.nodes {
+		rules[i] = n.rule
+	}
+	return e.extend(next, rules)
 }
 
 // awakened returns the templates that some statements may give further instances.
@@ -128,7 +151,7 @@ func (e *engine) instances(t *template, solutions [][]batch.ID, on *state) (rule
 	for _, ids := range solutions {
 		values := make([]rdf.Term, len(ids))
 		for i, id := range ids {
-			values[i] = termkey.To[rdf.Term](string(terms.Key(id)))
+			values[i] = termOf(terms, id)
 			e.ids[values[i]] = id
 		}
 		rules = append(rules, t.instance(values))
@@ -168,11 +191,32 @@ func (e *engine) extend(net *network, rules []*rule) *network {
 			}
 		}
 	}
+	if !e.program.equality.IsZero() {
+		next.noteConstants()
+	}
 	next.ranks = stratify(rules)
 	for _, r := range next.ranks {
 		next.strata = max(next.strata, r.stratum+1)
 	}
 	return next
+}
+
+func (net *network) noteConstants() {
+	net.constants = map[batch.ID]bool{}
+	note := func(matches []match) {
+		for _, m := range matches {
+			for _, id := range m.ids[:graph] {
+				net.constants[id] = true
+			}
+		}
+	}
+	for _, n := range net.nodes {
+		note(n.matches)
+		note(n.makes)
+	}
+	for _, w := range net.templates {
+		note(w.matches)
+	}
 }
 
 // reading returns the reads that some statements may match, with the runs that have those.

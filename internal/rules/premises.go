@@ -61,7 +61,7 @@ func (p *prover) premises(n *node, s solution) (statements []index.Key) {
 		case p.bare || read.barred != nil || read.further || read.anyNode:
 		case read.path != nil:
 			from, to := p.value(read.path.S, s), p.value(read.path.O, s)
-			if !repeatedLink(read.path.Path).IsZero() && from != batch.Unbound && to != batch.Unbound && (from != to || !mayBeEmpty(read.path.Path)) {
+			if !repeatedLink(read.path.Path).IsZero() && from != batch.Unbound && to != batch.Unbound && (from != to || !read.path.Path.MayBeEmpty()) {
 				statements = append(statements, shortestWay(from, to, p.all.along(m, false))...)
 			}
 		default:

@@ -79,7 +79,7 @@ type rule struct {
 	monotone bool
 	// instance says that the schema has been put into it.
 	instance bool
-	// substitutes says that it is one of the three that copy statements to equal terms.
+	// substitutes says that it is one of those that copy statements to equal terms.
 	substitutes bool
 }
 
@@ -112,7 +112,12 @@ type Program struct {
 	origins []*origin
 	rules   []*rule
 	// equality is the predicate that the rules make an equivalence whose terms stand in for each other, if any.
-	equality           rdf.Term
+	equality rdf.Term
+	// substitutions are the rules that put them in each position.
+	substitutions [graph]*rule
+	// running are the rules that are run.
+	running []*rule
+
 	monotone, computes bool
 }
 
@@ -140,6 +145,7 @@ func Compile(files []store.RuleFile, union bool) (*Program, error) {
 			}
 		}
 		p.monotone = !slices.ContainsFunc(p.rules, func(r *rule) bool { return !r.monotone })
+		p.running = p.rules
 		p.findEquality()
 		p.computes = slices.ContainsFunc(p.rules, (*rule).computes)
 		plain := slices.DeleteFunc(slices.Clone(p.rules), (*rule).readsSchema)

@@ -10,7 +10,6 @@ import (
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/store"
-	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -41,13 +40,14 @@ func Why(ctx context.Context, snapshot *store.Snapshot, options plan.Options, st
 	return proof, err
 }
 
-// Inconsistencies returns proofs of up to so many of the statements that report one.
+// Inconsistencies returns proofs of up to so many of the statements that report one. Equal terms share a proof.
 func Inconsistencies(ctx context.Context, snapshot *store.Snapshot, options plan.Options, most int) (proofs []*Proof, err error) {
 	err = withProver(ctx, snapshot, options, func(p *prover) error {
-		for statement := range p.all.statements(match{ids: index.Key{predicate: p.id(violates)}}) {
+		for statement := range stateOf(snapshot).statements(p.all.stored(match{ids: index.Key{predicate: p.id(violates)}})) {
 			if len(proofs) >= most {
 				break
 			}
+			statement[predicate] = p.id(violates)
 			proofs = append(proofs, p.prove(statement))
 		}
 		return nil
@@ -73,7 +73,7 @@ func withProver(ctx context.Context, snapshot *store.Snapshot, options plan.Opti
 	options.Budget, options.Threads = options.Budget.Child(), 1
 	defer options.Budget.Close()
 	return batch.Guard(func() error {
-		p := &prover{all: &state{snapshot: snapshot}, asserted: &state{snapshot: snapshot.Asserted()}, reader: snapshot.Terms(options.Budget).NewReader()}
+		p := &prover{all: stateOf(snapshot).expanded(), asserted: &state{snapshot: snapshot.Asserted()}, reader: snapshot.Terms(options.Budget).NewReader()}
 		p.engine = newEngine(ctx, nil, options, p.reader.Intern)
 		return f(p)
 	})
@@ -81,10 +81,10 @@ func withProver(ctx context.Context, snapshot *store.Snapshot, options plan.Opti
 
 func (p *prover) prepare() {
 	p.program = must(Compile(p.all.snapshot.Rules(), false))
-	p.net = p.newNetwork(p.all)
+	p.net = p.newNetwork(p.program.rules, p.all)
 }
 
-func (p *prover) term(id batch.ID) rdf.Term { return termkey.To[rdf.Term](string(p.reader.Key(id))) }
+func (p *prover) term(id batch.ID) rdf.Term { return termOf(p.reader, id) }
 
 // maxProofDepth keeps all that walks a proof well within its stack.
 const maxProofDepth = 100_000

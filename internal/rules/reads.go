@@ -204,7 +204,7 @@ func anchored(reads []read) []read {
 
 func pathReads(p *sparql.PathPattern) (reads []read) {
 	step := func(link sparql.Node) read { return read{atom: atom{anything, link, anything, defaultGraph}, path: p} }
-	if mayBeEmpty(p.Path) && p.S.Term.IsZero() && p.O.Term.IsZero() {
+	if p.Path.MayBeEmpty() && p.S.Term.IsZero() && p.O.Term.IsZero() {
 		r := step(anything)
 		r.anyNode = true
 		reads = append(reads, r)

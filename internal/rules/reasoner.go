@@ -82,9 +82,9 @@ func (r *Reasoner) Derive(ctx context.Context, in *store.Inference, keep func(st
 		d.progress = func(rows int64) { report(PhaseInferring, rows, 0) }
 	}
 	if d.run(); r.Derived != nil {
-		r.Derived(Stats{d.rows, time.Since(start), d.stats})
+		r.Derived(Stats{d.inferred(), time.Since(start), d.stats})
 	}
-	return keep(store.Closure{Inferred: d.result()})
+	return keep(d.result())
 }
 
 const (

@@ -127,7 +127,7 @@ func (r *run) has(m match) bool {
 	m.ids[predicate] = r.predicate
 	order, span := m.lookup()
 	if m.ids[subject] != batch.Unbound && m.ids[object] != batch.Unbound { // Either order will do.
-		order, span = r.first, m.spanIn(r.first)
+		order, span = r.first, r.first.SpanOf(m.ids)
 	}
 	return span.Count(r.view(order)) > 0
 }
@@ -161,6 +161,14 @@ func (s set) statements(yield func(index.Key) bool) {
 			}
 		}
 	}
+}
+
+// of yields the statements of the default graph that have a predicate.
+func (s set) of(link batch.ID) iter.Seq[index.Key] {
+	if r := s[relation{predicate: link}]; r != nil {
+		return statementsOf(r.pieces)
+	}
+	return func(func(index.Key) bool) {}
 }
 
 func rowsIn(runs []*run) (rows int) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/equal"
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/store"
@@ -20,26 +21,8 @@ func (m match) relation() relation { return relation{m.ids[predicate], m.named} 
 
 // lookup returns the order in which the statements that may match are closest together, and where they are.
 func (m match) lookup() (store.Order, index.Span) {
-	order := store.PSO
-	switch s, p, o := m.ids[subject] != batch.Unbound, m.ids[predicate] != batch.Unbound, m.ids[object] != batch.Unbound; {
-	case p && o:
-		order = store.POS
-	case !p && s:
-		order = store.SPO
-	case !p && o:
-		order = store.OPS
-	}
-	order = in(order, m.named)
-	return order, m.spanIn(order)
-}
-
-func (m match) spanIn(order store.Order) index.Span {
-	var prefix index.Key
-	n := 0
-	for ; n < widthOf(order) && m.ids[order.Columns()[n]] != batch.Unbound; n++ {
-		prefix[n] = m.ids[order.Columns()[n]]
-	}
-	return index.Prefixed(prefix[:n]...)
+	order := in(store.Lookup(m.ids), m.named)
+	return order, order.SpanOf(m.ids)
 }
 
 func (m match) admits(statement index.Key) bool {
@@ -57,6 +40,49 @@ type state struct {
 	derived  map[relation][]*run
 	// axioms are further statements that count only where an atom is ground.
 	axioms map[index.Key]bool
+
+	// groups, unless nil, are those whose leaders the default graph is about.
+	groups *equal.Groups
+	// expands makes has and statements see all that the stored statements stand for.
+	expands bool
+	// hiding has the predicates of the statements that do not count, since they have one of the led terms.
+	hiding map[batch.ID]bool
+	led    *index.IDSet
+}
+
+func stateOf(snapshot *store.Snapshot) *state {
+	return &state{snapshot: snapshot, groups: snapshot.Groups()}
+}
+
+func (s *state) expanded() *state {
+	all := *s
+	all.expands = true
+	return &all
+}
+
+func (s *state) hides(rel relation) bool {
+	return !rel.named && (s.hiding[rel.predicate] || rel.predicate == batch.Unbound && len(s.hiding) > 0)
+}
+
+// shown returns the part of a view of a relation that counts.
+func (s *state) shown(view index.View, rel relation) index.View {
+	if s.hides(rel) {
+		return index.Without(view, s.led)
+	}
+	return view
+}
+
+// defaultGraph returns the matches that together have a pattern's in the default graph.
+func (s *state) defaultGraph(pattern index.Key) []match {
+	if s.snapshot.UnionDefaultGraph() && !s.snapshot.HasInferred() {
+		return []match{{pattern, false}, {pattern, true}}
+	}
+	return []match{{pattern, false}}
+}
+
+// mentioning yields the statements that have any of some terms, other than as their graph.
+func (s *state) mentioning(terms []batch.ID, named bool) iter.Seq[index.Key] {
+	return equal.Mentioning(terms, func(pattern index.Key) iter.Seq[index.Key] { return s.statements(match{pattern, named}) })
 }
 
 // runs returns the derived runs of a relation, or of all like it if its predicate is Unbound.
@@ -85,8 +111,16 @@ func viewsOf(runs []*run, order store.Order) []index.View {
 	return views
 }
 
+func (s *state) stored(m match) match {
+	if s.expands && !m.named {
+		m.ids = s.groups.Stored(m.ids)
+	}
+	return m
+}
+
 // has reports whether a statement may match.
 func (s *state) has(m match) bool {
+	m = s.stored(m)
 	order, span := m.lookup()
 	return span.Count(s.snapshot.View(order)) > 0 || !m.named && s.axioms[m.ids] ||
 		slices.ContainsFunc(s.runs(m.relation()), func(r *run) bool { return r.has(m) })
@@ -102,7 +136,10 @@ func (s *state) pieces(m match) iter.Seq[index.Rows] {
 	return func(yield func(index.Rows) bool) {
 		order, span := m.lookup()
 		for _, view := range s.layers(m.relation(), order) {
-			for piece := range span.Scan(view, widthOf(order)) {
+			if s.hides(m.relation()) && span.Count(view) == 0 { // Seeking would go on to the next statement that counts.
+				continue
+			}
+			for piece := range span.Scan(s.shown(view, m.relation()), widthOf(order)) {
 				if !yield(piece.Place(order.Columns())) {
 					return
 				}
@@ -114,8 +151,17 @@ func (s *state) pieces(m match) iter.Seq[index.Rows] {
 // statements yields those that match.
 func (s *state) statements(m match) iter.Seq[index.Key] {
 	return func(yield func(index.Key) bool) {
-		for statement := range statementsOf(s.pieces(m)) {
-			if m.admits(statement) && !yield(statement) {
+		stored := s.stored(m)
+		for statement := range statementsOf(s.pieces(stored)) {
+			switch {
+			case !stored.admits(statement):
+			case s.expands && !m.named:
+				for each := range s.groups.Expand(statement, m.ids) {
+					if !yield(each) {
+						return
+					}
+				}
+			case !yield(statement):
 				return
 			}
 		}
@@ -126,14 +172,14 @@ func (s *state) statements(m match) iter.Seq[index.Key] {
 func (s *state) facts(constants index.Key, quads bool) []plan.Table {
 	m := match{constants, quads}
 	runs := slices.DeleteFunc(slices.Clone(s.runs(m.relation())), func(r *run) bool { return !r.has(m) })
-	if len(runs) == 0 {
+	if len(runs) == 0 && !s.hides(m.relation()) {
 		return nil
 	}
-	return tablesOf(m, runs, s.snapshot)
+	return s.tablesOf(m, runs, s.snapshot)
 }
 
 // tablesOf returns the tables for a pattern that matches some runs and, unless that is nil, a snapshot.
-func tablesOf(m match, runs []*run, snapshot *store.Snapshot) []plan.Table {
+func (s *state) tablesOf(m match, runs []*run, snapshot *store.Snapshot) []plan.Table {
 	orders := []store.Order{store.PSO, store.POS, store.SPO, store.OPS, store.GSPO}
 	switch {
 	case m.ids[predicate] != batch.Unbound && m.ids[object] != batch.Unbound:
@@ -157,7 +203,7 @@ func tablesOf(m match, runs []*run, snapshot *store.Snapshot) []plan.Table {
 		if snapshot != nil {
 			views = append(views, snapshot.View(order))
 		}
-		tables[i] = plan.Table{Order: order, View: index.Stack(m.spanIn(order), widthOf(order), views...)}
+		tables[i] = plan.Table{Order: order, View: s.shown(index.Stack(order.SpanOf(m.ids), widthOf(order), views...), m.relation())}
 		for _, r := range runs {
 			tables[i].Distinct = max(tables[i].Distinct, r.distinct(order))
 		}

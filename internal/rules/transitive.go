@@ -106,6 +106,13 @@ func (p *pairs) add(pieces iter.Seq[index.Rows]) {
 	}
 }
 
+// rewrite puts leaders in the place of the terms.
+func (p *pairs) rewrite(l *leaders) {
+	for i := range p[0] {
+		p[0][i], p[1][i] = l.of(p[0][i]), l.of(p[1][i])
+	}
+}
+
 func (d *derivation) mostPairs() int { return min(2*d.sortRows(), math.MaxInt32/2) }
 
 // pairs returns those of a predicate in the default graph, or nil if memory is too short to work on them.
@@ -122,16 +129,22 @@ func (d *derivation) pairs(link batch.ID) *pairs {
 // noteSteps adds the statements that have come since a chain last ran to its steps, if it keeps them. They may be far
 // fewer than the closure, which a further search would otherwise have to start from.
 func (d *derivation) noteSteps(n *node, t *task) {
-	if t.steps == nil || t.pending == nil {
+	if t.steps == nil {
 		return
 	}
-	come := t.pending[slices.IndexFunc(n.reads, func(r read) bool { return !r.ground() })]
+	var come []*run
+	if t.pending != nil {
+		come = t.pending[slices.IndexFunc(n.reads, func(r read) bool { return !r.ground() })]
+	}
 	if len(t.steps[0])+rowsIn(come) > d.mostPairs() {
 		t.steps = nil
 		return
 	}
 	for _, r := range come {
 		t.steps.add(r.pieces)
+	}
+	if d.leaders != nil {
+		t.steps.rewrite(d.leaders)
 	}
 }
 

@@ -51,10 +51,14 @@ type variant struct {
 	// delta, unless nil, is the pattern that matches only the changes, and probe is its atom.
 	delta *sparql.BGP
 	probe atom
+	// anyMember has the columns in which a leader will do for all its group. With onlyStored the query matches the
+	// statements as they are stored, and with ownChanges the delta does.
+	anyMember              exec.Vars
+	onlyStored, ownChanges bool
 }
 
 func (v *variant) showing(columns []sparql.Var) *variant {
-	v.query.Columns = columns
+	v.query.Columns, v.anyMember = columns, nil
 	return v
 }
 
@@ -66,12 +70,25 @@ func (r *rule) headVariables() (vars exec.Vars) {
 	return vars
 }
 
+// leadingVariables returns those of the heads for which a leader makes the same statements as its members do.
+func (r *rule) leadingVariables() exec.Vars {
+	vars := r.headVariables()
+	for _, h := range r.heads {
+		if h.named() {
+			vars = vars.Minus(h.variables())
+		} else if link := h.atom[predicate]; link.IsVar() { // A blank node is no predicate.
+			vars = vars.Without(link.Var)
+		}
+	}
+	return vars
+}
+
 // whole is the variant for all the solutions.
 func (r *rule) whole() *variant { return r.joinedTo(-1) }
 
 // joinedTo returns the variant in which the nth joined atom matches only the changes.
 func (r *rule) joinedTo(n int) *variant {
-	query, v := *r.query, new(variant)
+	query, v := *r.query, &variant{anyMember: r.leadingVariables()}
 	query.Where = mapJoined(query.Where, false, func(part sparql.Pattern, named bool) sparql.Pattern {
 		bgp, ok := part.(*sparql.BGP)
 		if !ok {
@@ -135,7 +152,7 @@ func (r *rule) making(i int) *variant { return r.probed(r.heads[i].made(), nil, 
 // probed returns the variant that joins the rule's solutions with the changes that match an atom, and with a
 // further pattern if that is not nil.
 func (r *rule) probed(probe atom, further sparql.Pattern, vars []string) *variant {
-	delta := &sparql.BGP{Triples: []sparql.Triple{{S: probe[subject], P: probe[predicate], O: probe[object]}}}
+	delta := &sparql.BGP{Triples: []sparql.Triple{probe.triple()}}
 	var changes sparql.Pattern = delta
 	if further != nil {
 		changes = join(changes, further)

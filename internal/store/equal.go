@@ -94,18 +94,16 @@ func (s *Snapshot) checkGroups(ctx context.Context) error {
 		return nil
 	}
 	previous := batch.Unbound
-	for piece := range index.Prefixed().Scan(groups.ByMember, 3) {
-		for row := range piece.N {
-			member, leader := piece.At(row)[0], piece.At(row)[2]
-			switch {
-			case member == previous, member == leader && groups.Size(leader) < 2, s.IsIRI(member) && !s.IsIRI(leader),
-				index.Prefixed(leader, piece.At(row)[1], leader).Count(groups.ByMember) == 0:
-				return s.inconsistent((equated + SPO).part(), "a group of equal terms is malformed")
-			case member != leader:
-				led.Add(member)
-			}
-			previous = member
+	for link := range index.Prefixed().Rows(groups.ByMember, len(SPO.Columns())) {
+		member, leader := link[0], link[2]
+		switch {
+		case member == previous, member == leader && groups.Size(leader) < 2, s.IsIRI(member) && !s.IsIRI(leader),
+			index.Prefixed(leader, link[1], leader).Count(groups.ByMember) == 0:
+			return s.inconsistent((equated + SPO).part(), "a group of equal terms is malformed")
+		case member != leader:
+			led.Add(member)
 		}
+		previous = member
 	}
 	for statement := range Matches(s.View, index.Key{}) {
 		if led.Meets(statement) {
