@@ -79,12 +79,11 @@ func appendFooter(dst []byte, length int64, kind Kind) []byte {
 }
 
 // readFooter checks the footer against the file's size, and sets the length and the kind.
-func (f *File) readFooter() error {
+func (f *File) readFooter(footer []byte) error {
 	at := f.Size() - footerSize
-	if at < 0 || string(f.data[at+magicAt:]) != magic {
+	if at < 0 || string(footer[magicAt:]) != magic {
 		return f.Corrupt(f.Size(), "it was cut short, or is not a weft file")
 	}
-	footer := f.data[at:]
 	if version := binary.LittleEndian.Uint32(footer[versionAt:]); version != Version {
 		return fmt.Errorf("%s: %w %d: this release of weft reads version %d", f.name, ErrVersion, version, Version)
 	}

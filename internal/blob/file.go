@@ -14,8 +14,10 @@ import (
 // File is an open file. It is safe for concurrent use, but for Close.
 type File struct {
 	name     string
-	data     []byte // the whole file
-	length   int64  // of the content
+	data     []byte // the whole file, unless it is paged
+	paged    *paged
+	size     int64
+	length   int64 // of the content
 	kind     [8]byte
 	verified []atomic.Bool // by chunk
 	release  func() error
@@ -23,8 +25,8 @@ type File struct {
 
 // newFile reads a file from data. It calls release when it is closed, or if it fails.
 func newFile(name string, data []byte, release func() error) (*File, error) {
-	f := &File{name: name, data: data, release: release}
-	if err := batch.Guard(f.readFooter); err != nil {
+	f := &File{name: name, data: data, size: int64(len(data)), release: release}
+	if err := batch.Guard(func() error { return f.readFooter(data[max(len(data)-footerSize, 0):]) }); err != nil {
 		return nil, errors.Join(err, release())
 	}
 	f.verified = make([]atomic.Bool, chunkCount(f.length))
@@ -38,7 +40,7 @@ func (f *File) Name() string { return f.name }
 func (f *File) Len() int64 { return f.length }
 
 // Size returns the length of the content, the checksums and the footer.
-func (f *File) Size() int64 { return int64(len(f.data)) }
+func (f *File) Size() int64 { return f.size }
 
 // CheckKind returns an error unless the file was written with that kind.
 func (f *File) CheckKind(kind Kind) error {
@@ -60,6 +62,14 @@ func (f *File) Bytes(off, n int64) []byte {
 	if off|n < 0 || n > f.length-off {
 		f.abortRange(off, n)
 	}
+	if f.paged != nil {
+		s, at := &f.paged.slots[off>>chunkShift], off&(chunkSize-1)
+		if page := s.page.Load(); page != nil && at+n <= chunkSize-Padding {
+			s.touch()
+			return page[at : at+n : at+n+Padding]
+		}
+		return f.pagedBytes(off, n)
+	}
 	end := off + n
 	for chunk := off >> chunkShift; chunk <= (end-1)>>chunkShift; chunk++ {
 		if !f.verified[chunk].Load() {
@@ -76,14 +86,22 @@ func (f *File) abortRange(off, n int64) {
 func (f *File) verify(chunk int64) {
 	start := chunk << chunkShift
 	want := binary.LittleEndian.Uint64(f.data[f.length+chunk*sumSize:])
-	if xxh3.Hash(f.data[start:min(start+chunkSize, f.length)]) != want {
-		batch.Abort(f.Corrupt(start, "the checksum does not match"))
-	}
+	batch.Must(f.checkChunk(chunk, f.data[start:min(start+chunkSize, f.length)], want))
 	f.verified[chunk].Store(true)
+}
+
+func (f *File) checkChunk(chunk int64, content []byte, want uint64) error {
+	if xxh3.Hash(content) != want {
+		return f.Corrupt(chunk<<chunkShift, "the checksum does not match")
+	}
+	return nil
 }
 
 // Verify checks every chunk, also those that were checked before.
 func (f *File) Verify() error {
+	if f.paged != nil {
+		return f.verifyPaged()
+	}
 	return batch.Guard(func() error {
 		for chunk := range f.verified {
 			f.verify(int64(chunk))

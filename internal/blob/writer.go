@@ -29,6 +29,21 @@ type Writer struct {
 	err    error
 }
 
+// Then has a function called once the file is finished, whose failure is that of Close.
+func (w *Writer) Then(finish func() error) { w.sink = thenSink{w.sink, finish} }
+
+type thenSink struct {
+	sink
+	finish func() error
+}
+
+func (s thenSink) commit() error {
+	if err := s.sink.commit(); err != nil {
+		return err
+	}
+	return s.finish()
+}
+
 // SetKind records what the file holds, for [File.CheckKind]. Call it at any time before Close.
 func (w *Writer) SetKind(kind Kind) { w.kind = kind }
 
