@@ -42,7 +42,7 @@ func (f *folder) checkVacant() error {
 }
 
 func (s *Store) backUp(ctx context.Context, dest *folder) (err error) {
-	snap, err := s.Snapshot()
+	snap, err := s.SnapshotContext(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *Store) backUp(ctx context.Context, dest *folder) (err error) {
 	}
 	m := manifest{Generation: s.serial.Load() + 1, Documents: s.documents.Load(), UnionDefaultGraph: snap.union, Rules: snap.base.rules}
 	if m.Files, err = snap.copyTo(ctx, dest, m.Generation); err == nil {
-		err = dest.publish(&m)
+		err = dest.publish(&m, nil)
 	}
 	if err != nil {
 		// The files may go only once it is certain that no manifest lists them.
@@ -71,7 +71,7 @@ func (s *Store) backUp(ctx context.Context, dest *folder) (err error) {
 	return err
 }
 
-// copyTo writes the files of a generation that holds the state, and returns their names.
+// copyTo writes the files of a generation that holds the state, and returns their names, also after a failure.
 func (s *state) copyTo(ctx context.Context, dest medium, serial uint64) (map[string][]string, error) {
 	if s.work > 0 {
 		merged, err := s.merged(ctx, dest, serial, LoadOptions{Memory: rewriteMemory})
@@ -82,14 +82,16 @@ func (s *state) copyTo(ctx context.Context, dest medium, serial uint64) (map[str
 		merged.obsolete.Store(false)
 		return merged.names, nil
 	}
+	names := make(map[string][]string)
 	for part, files := range s.base.files {
 		for i, file := range files {
-			if err := copyFile(ctx, file, dest, s.base.names[part][i]); err != nil {
-				return nil, err
+			names[part] = append(names[part], fmt.Sprintf("%s%s-%d", dataFilePrefix(serial), part, i))
+			if err := copyFile(ctx, file, dest, names[part][i]); err != nil {
+				return names, err
 			}
 		}
 	}
-	return s.base.names, nil
+	return names, nil
 }
 
 func copyFile(ctx context.Context, file *blob.File, dest blob.FS, name string) error {

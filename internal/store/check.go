@@ -25,7 +25,7 @@ var ErrInconsistent = errors.New("the database is inconsistent")
 // every checksum, the order of the dictionary and the tables, and that they agree with each other and with the
 // catalog, pending changes included. Commits go on meanwhile.
 func (s *Store) Check(ctx context.Context) error {
-	snap, err := s.Snapshot()
+	snap, err := s.SnapshotContext(ctx)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (s *Store) acquire(ctx context.Context, lock chan struct{}) error {
 	case lock <- struct{}{}:
 		return nil
 	case <-s.open.Done():
-		return ErrClosed
+		return context.Cause(s.open)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -73,7 +73,7 @@ func (s *Store) recover() error {
 		s.mu.Unlock()
 	}
 	if s.inDoubt { // Nothing may go into a log that the durable manifest might not list.
-		if err := s.medium.publish(&s.manifest); err != nil {
+		if err := s.medium.publish(&s.manifest, s.head); err != nil {
 			return err
 		}
 		s.inDoubt = false
@@ -149,7 +149,7 @@ func (s *Store) lead(g *group) {
 	s.filling, g.err = nil, s.failure
 	s.mu.Unlock()
 	if g.err == nil {
-		g.err = s.appendToLog(g.records)
+		g.err = s.appendToLog(g.records, g.last)
 	}
 
 	s.mu.Lock()
@@ -166,12 +166,12 @@ func (s *Store) lead(g *group) {
 	s.scheduleMerge()
 }
 
-func (s *Store) appendToLog(records []byte) error {
+func (s *Store) appendToLog(records []byte, last *Snapshot) error {
 	documents := s.documents.Load()
 	if documents > s.durableDocuments {
 		records = documentsRecord(documents).appendTo(records)
 	}
-	if err := s.log.Append(records); err != nil {
+	if err := s.log.Append(records, last); err != nil {
 		return fmt.Errorf("cannot commit: %w", err)
 	}
 	s.durableDocuments = documents
@@ -201,7 +201,7 @@ func (n *successor) log(records []byte) error {
 			return err
 		}
 	}
-	return n.writer.Append(records)
+	return n.writer.Append(records, nil)
 }
 
 // publish makes a snapshot current, which is its generation and what was logged. The caller has the turn, and
@@ -211,7 +211,7 @@ func (n *successor) publish(snap *Snapshot) error {
 	m := s.manifest
 	oldLog := m.Log
 	m.Files, m.Log, m.Rules, m.UnionDefaultGraph = snap.base.names, n.logName, snap.base.rules, snap.union
-	if err := s.publish(m); err != nil {
+	if err := s.publish(m, snap); err != nil {
 		if s.inDoubt { // The files may yet be needed. The next writer to open the database will know.
 			snap.base.obsolete.Store(false)
 			n.logName = ""
@@ -237,10 +237,10 @@ func (n *successor) discard() {
 
 // publish makes m the durable manifest. If that fails it puts the old one back, or else notes that either may
 // be found later. The caller has the turn, and has drained the commits.
-func (s *Store) publish(m manifest) error {
+func (s *Store) publish(m manifest, snap *Snapshot) error {
 	m.Generation, m.Documents = s.serial.Load(), s.documents.Load()
-	if err := s.medium.publish(&m); err != nil {
-		s.inDoubt = s.medium.publish(&s.manifest) != nil
+	if err := s.medium.publish(&m, snap); err != nil {
+		s.inDoubt = s.medium.publish(&s.manifest, s.head) != nil
 		return err
 	}
 	s.manifest, s.durableDocuments = m, m.Documents

@@ -154,10 +154,16 @@ func (f *folder) createLog(name string) (commitLog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return log, nil
+	return fileLog{log}, nil
 }
 
-func (f *folder) publish(m *manifest) error {
+type fileLog struct{ *wal.Writer }
+
+func (l fileLog) Append(records []byte, _ *Snapshot) error { return l.Writer.Append(records) }
+
+func (f *folder) textFolder() *folder { return f }
+
+func (f *folder) publish(m *manifest, _ *Snapshot) error {
 	draft, err := f.replace(draftName)
 	if err != nil {
 		return err

@@ -1,14 +1,18 @@
 package store
 
 import (
+	"context"
 	"encoding/binary"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/bulk"
 	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/text"
 )
 
 // The catalog is one file with the ID of each named graph, in order: 8 bytes each, little-endian.
@@ -17,8 +21,16 @@ const (
 	catalogKind blob.Kind = "graphs"
 )
 
-// generation is the open files that one rewrite made.
+// generation is the open files that one rewrite made, and the terms of the changes on them.
 type generation struct {
+	*generationFiles
+	adder      dict.Adder
+	recentText text.Recent
+	inherited  int64 // the work that opening the database replayed on it
+}
+
+// generationFiles is what the forks of a generation share.
+type generationFiles struct {
 	refs     refCount
 	obsolete atomic.Bool // the last reference removes the files
 	fs       blob.FS
@@ -30,15 +42,20 @@ type generation struct {
 	graphs func() []batch.ID
 	rules  []RuleFile // that the entailed tables follow from
 
-	adder     dict.Adder // the terms of the changes on it
-	inherited int64      // the work that opening the database replayed on it
+	unsorted int // how many added terms it has from the start
+	text     textIndex
 
-	text textIndex
+	// These are set in a shared database.
+	serial uint64 // the highest in the names of its files, or more
+	unpin  func()
 }
+
+// openedAtOnce is how many files are opened in parallel, since in a cluster each waits for the network.
+const openedAtOnce = 32
 
 // openGeneration returns a generation with one reference.
 func openGeneration(fs blob.FS, names map[string][]string) (*generation, error) {
-	g := &generation{fs: fs, names: names, files: make(map[string][]*blob.File, len(names))}
+	g := &generation{generationFiles: &generationFiles{fs: fs, names: names, files: make(map[string][]*blob.File, len(names))}}
 	g.refs.Store(1)
 	g.graphs = batch.Lazy(g.readCatalog)
 	if err := g.open(); err != nil {
@@ -49,14 +66,22 @@ func openGeneration(fs blob.FS, names map[string][]string) (*generation, error) 
 }
 
 func (g *generation) open() (err error) {
+	opening, failed := errgroup.WithContext(context.Background())
+	opening.SetLimit(openedAtOnce)
 	for part, names := range g.names {
-		for _, name := range names {
-			file, err := g.fs.Open(name)
-			if err != nil {
+		files := make([]*blob.File, len(names))
+		g.files[part] = files
+		for i, name := range names {
+			opening.Go(func() (err error) {
+				if failed.Err() == nil {
+					files[i], err = g.fs.Open(name)
+				}
 				return err
-			}
-			g.files[part] = append(g.files[part], file)
+			})
 		}
+	}
+	if err := opening.Wait(); err != nil {
+		return err
 	}
 	for order := range tableCount {
 		if g.tables[order], err = index.Open(g.files[order.part()]...); err != nil {
@@ -81,8 +106,13 @@ func (g *generation) release() {
 	g.closeText()
 	for _, files := range g.files {
 		for _, file := range files {
-			_ = file.Close()
+			if file != nil {
+				_ = file.Close()
+			}
 		}
+	}
+	if g.unpin != nil {
+		g.unpin()
 	}
 	if g.obsolete.Load() {
 		removeFiles(g.fs, g.names)

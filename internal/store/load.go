@@ -71,7 +71,7 @@ func (s *Store) load(ctx context.Context, opts LoadOptions, read func(in *Input)
 	in := &Input{tx.rewrite.Sinks(), tx}
 	held := holdBack(in.sinks, min(tx.statements()/smallLoadShare, tx.maxWork, opts.Memory/(2*workBytes)))
 	if err := read(in); err != nil {
-		return LoadStats{}, s.explain(err)
+		return LoadStats{}, tx.store.explain(err)
 	}
 	if stats.Read, err = tx.finishLoad(held); err != nil {
 		return LoadStats{}, err

@@ -70,6 +70,10 @@ func (s *Store) mergeInBackground() {
 
 // merge waits for any other merge, and then runs one if it is needed.
 func (s *Store) merge(ctx context.Context, needed func(*state) bool) error {
+	s, err := s.writable(ctx)
+	if err != nil {
+		return err
+	}
 	if s.readOnly {
 		return ErrReadOnly
 	}
@@ -78,7 +82,7 @@ func (s *Store) merge(ctx context.Context, needed func(*state) bool) error {
 	}
 	ctx, cancel := s.whileOpen(ctx)
 	defer cancel()
-	err := errOvertaken
+	err = errOvertaken
 	for errors.Is(err, errOvertaken) {
 		err = s.mergeOnce(ctx, needed, runtime.GOMAXPROCS(0))
 	}

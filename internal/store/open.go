@@ -34,16 +34,17 @@ func OpenMemory() *Store {
 	memory := inMemory{blob.Memory()}
 	base, _ := openGeneration(memory, nil) // With no files, nothing can fail.
 	defer base.release()
-	return newStore(memory, manifest{}, &editor{state: newState(base)})
+	empty := newState(base)
+	return newStore(context.Background(), memory, manifest{}, newSnapshot(&empty, false))
 }
 
-// newStore returns a store whose data is that of an editor.
-func newStore(medium medium, m manifest, e *editor) *Store {
+// newStore returns a store that takes over a reference to its first snapshot, and refuses changes once ctx ends.
+func newStore(ctx context.Context, medium medium, m manifest, head *Snapshot) *Store {
 	s := &Store{
-		medium: medium, limits: defaultLimits, manifest: m, head: newSnapshot(&e.state, m.UnionDefaultGraph),
-		durableDocuments: max(m.Documents, e.documents), turn: make(chan struct{}, 1), merging: make(chan struct{}, 1),
+		medium: medium, limits: defaultLimits, manifest: m, head: head,
+		durableDocuments: m.Documents, turn: make(chan struct{}, 1), merging: make(chan struct{}, 1),
 	}
-	s.open, s.stop = context.WithCancel(context.Background())
+	s.open, s.stop = context.WithCancelCause(ctx)
 	s.serial.Store(m.Generation)
 	s.documents.Store(s.durableDocuments)
 	s.head.Retain()
@@ -85,7 +86,7 @@ func openForWriting(f *folder, create bool) (*Store, error) {
 	}
 	m, err := f.readManifest()
 	if create && errors.Is(err, ErrNoDatabase) {
-		err = f.publish(&m)
+		err = f.publish(&m, nil)
 	} else if err == nil {
 		err = f.disk.SyncDir(f.dir) // A writer may have been killed between renaming the manifest and syncing that.
 	}
@@ -98,11 +99,13 @@ func openForWriting(f *folder, create bool) (*Store, error) {
 	}
 	s.serial.Store(max(m.Generation, f.removeLeftovers(&m)))
 	if m.Log != "" {
-		if s.log, err = wal.Resume(f.disk, f.path(m.Log), logged); err != nil {
+		log, err := wal.Resume(f.disk, f.path(m.Log), logged)
+		if err != nil {
 			s.head.Close()
 			s.current.Load().Close()
 			return nil, err
 		}
+		s.log = fileLog{log}
 	}
 	return s, nil
 }
@@ -131,6 +134,6 @@ func (f *folder) recover(m manifest) (s *Store, logged wal.Contents, err error) 
 	if err := e.complete(); err != nil {
 		return nil, logged, err
 	}
-	base.inherited = e.work
-	return newStore(f, m, &e.editor), logged, nil
+	base.inherited, m.Documents = e.work, max(m.Documents, e.documents)
+	return newStore(context.Background(), f, m, newSnapshot(&e.state, m.UnionDefaultGraph)), logged, nil
 }

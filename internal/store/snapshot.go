@@ -2,6 +2,7 @@ package store
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
@@ -13,7 +14,8 @@ import (
 // Snapshot is a database as it was at one moment. It is safe for concurrent use. It, and all that it returns,
 // can be read until Close was called once more than Retain, also after the store is closed.
 type Snapshot struct {
-	refs *refCount
+	refs      *refCount
+	published *atomic.Pointer[publication]
 	state
 	union  bool
 	layer  Order // the first of the tables that it shows
@@ -24,7 +26,7 @@ type Snapshot struct {
 
 // newSnapshot returns a snapshot with one reference. It takes one of its own to the generation.
 func newSnapshot(s *state, union bool) *Snapshot {
-	snap := &Snapshot{refs: new(refCount), state: *s, union: union, graphs: s.catalog.graphs}
+	snap := &Snapshot{refs: new(refCount), published: new(atomic.Pointer[publication]), state: *s, union: union, graphs: s.catalog.graphs}
 	if len(s.base.rules) > 0 {
 		snap.layer, snap.graphs = entailed, batch.Lazy(snap.entailedGraphs)
 	}

@@ -26,6 +26,8 @@ type state struct {
 
 	// prepared is what the reasoner keeps from one commit to the next.
 	prepared any
+	// origin is the snapshot that the state's transaction began on, while that is open and on the same generation.
+	origin *Snapshot
 }
 
 // workBytes is about how much memory a unit of work takes.
@@ -41,6 +43,18 @@ func newState(base *generation) state {
 	}
 	s.renewMemo()
 	return s
+}
+
+// fork returns the state on a generation with the same files, to which terms can be added apart from any others.
+func (s *state) fork() state {
+	forked := *s
+	forked.base = &generation{generationFiles: s.base.generationFiles}
+	for serial := range uint64(s.added.Len()) {
+		forked.base.adder.Add(s.added.Key(batch.Make(batch.Added, serial)))
+	}
+	forked.added, forked.prepared = forked.base.adder.Added, nil
+	forked.renewMemo()
+	return forked
 }
 
 func (s *state) renewMemo() { s.memos, s.memoLife = new([2]sync.Map), s.rows()/memoShare }

@@ -9,6 +9,8 @@
 // last snapshot is closed.
 //
 // One process at a time may write, and one transaction at a time in it. Readers take no lock and never wait.
+//
+// A cluster shares one database ([OpenShared]). Each of its nodes replays the log, and one at a time writes to it.
 package store
 
 import (
@@ -48,6 +50,7 @@ type Store struct {
 	medium   medium
 	limits   limits
 	readOnly bool
+	follower *follower // of a shared database, which has no medium and hands its changes to a term's store
 
 	onMergeError func(error) // may be nil
 	reasoner     Reasoner    // needed to change a database that has rules
@@ -75,13 +78,21 @@ type Store struct {
 	timer   *time.Timer
 	retryAt time.Time
 
-	open      context.Context // ends when Close is called
-	stop      context.CancelFunc
+	open      context.Context // ends when Close is called or a term ends, with the error that says so
+	stop      context.CancelCauseFunc
 	closeOnce sync.Once
 }
 
 // Snapshot returns the current state, which the caller closes.
-func (s *Store) Snapshot() (*Snapshot, error) {
+func (s *Store) Snapshot() (*Snapshot, error) { return s.SnapshotContext(context.Background()) }
+
+// SnapshotContext is Snapshot for a caller who may not want to wait for a cluster.
+func (s *Store) SnapshotContext(ctx context.Context) (*Snapshot, error) {
+	if s.follower != nil {
+		if err := s.follower.refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
 	for {
 		current := s.current.Load()
 		if current == nil {
@@ -100,6 +111,7 @@ func (s *Store) SetUnionDefaultGraph(on bool) error {
 		return err
 	}
 	defer tx.Rollback()
+	s = tx.store
 	m := s.manifest
 	if m.UnionDefaultGraph == on {
 		return nil
@@ -113,11 +125,11 @@ func (s *Store) SetUnionDefaultGraph(on bool) error {
 	if err := s.drain(); err != nil {
 		return err
 	}
-	if err := s.publish(m); err != nil {
-		return err
-	}
 	snap := newSnapshot(&s.head.state, on)
 	defer snap.Close()
+	if err := s.publish(m, snap); err != nil {
+		return err
+	}
 	s.install(snap)
 	return nil
 }
@@ -126,7 +138,11 @@ func (s *Store) SetUnionDefaultGraph(on bool) error {
 // way, and lets another process write. Snapshots stay readable. A second call does nothing.
 func (s *Store) Close() (err error) {
 	s.closeOnce.Do(func() {
-		s.stop()
+		s.stop(ErrClosed)
+		if s.follower != nil {
+			s.follower.close()
+			return
+		}
 		s.merging <- struct{}{}
 		s.turn <- struct{}{}
 		_ = s.drain() // The commits that fail are told so.
@@ -152,10 +168,10 @@ func (s *Store) whileOpen(ctx context.Context) (context.Context, context.CancelF
 	return ctx, func() { stop(); cancel() }
 }
 
-// explain turns the cancellation that Close causes into ErrClosed.
+// explain turns the cancellation that Close causes into ErrClosed, and likewise for the end of a term.
 func (s *Store) explain(err error) error {
 	if errors.Is(err, context.Canceled) && s.open.Err() != nil {
-		return ErrClosed
+		return context.Cause(s.open)
 	}
 	return err
 }

@@ -29,8 +29,6 @@ const savedLiterals = 10_000
 // Its file follows from the dictionary alone, so no manifest lists it, and any process that needs it may write
 // it: under a name of its own, which it then changes to the one that all look for.
 type textIndex struct {
-	recent text.Recent
-
 	mu    sync.Mutex
 	build *textBuild // the latest attempt
 	// damaged is an attempt whose file turned out to be so. Searches may still be reading it.
@@ -55,6 +53,15 @@ func textFileName(files map[string][]string) string {
 	}
 	prefix, _, _ := strings.Cut(files[bulk.DictPart][0], bulk.DictPart)
 	return prefix + "text-0"
+}
+
+// textFolder returns where the index's file goes, or nil. In a cluster that is each node's own folder, which has no
+// dictionary, so tidying removes the file as soon as it is mapped.
+func (g *generation) textFolder() *folder {
+	if fs, onDisk := g.fs.(interface{ textFolder() *folder }); onDisk {
+		return fs.textFolder()
+	}
+	return nil
 }
 
 // textLabel tells the dictionary from that of another database that was once in the same folder.
@@ -117,7 +124,7 @@ func (g *generation) startText(reuseFile bool) *textBuild {
 		defer cancel()
 		b.err = batch.Guard(func() (err error) {
 			terms, ids := dict.NewTerms(g.dict, dict.Added{}, nil), text.Literals(g.dict)
-			if f, onDisk := g.fs.(*folder); onDisk && ids.Hi-ids.Lo >= savedLiterals {
+			if f := g.textFolder(); f != nil && ids.Hi-ids.Lo >= savedLiterals {
 				if reuseFile && b.open(g) == nil {
 					return nil
 				}
@@ -137,7 +144,7 @@ func (g *generation) startText(reuseFile bool) *textBuild {
 
 func (b *textBuild) open(g *generation) error {
 	label := g.textLabel()
-	file, err := g.fs.Open(textFileName(g.names))
+	file, err := g.textFolder().Open(textFileName(g.names))
 	if err != nil {
 		return err
 	}
@@ -196,8 +203,8 @@ func (g *generation) closeText() {
 }
 
 func (g *generation) hasTextFile() bool {
-	f, onDisk := g.fs.(*folder)
-	if !onDisk || len(g.names[bulk.DictPart]) == 0 {
+	f := g.textFolder()
+	if f == nil || len(g.names[bulk.DictPart]) == 0 {
 		return false
 	}
 	_, err := f.disk.IsDir(f.path(textFileName(g.names)))
@@ -210,7 +217,7 @@ func (g *generation) inheritText(ctx context.Context, previous *generation) {
 	previous.text.mu.Lock()
 	searched := previous.text.build != nil
 	previous.text.mu.Unlock()
-	if g.fs == previous.fs && (searched || previous.hasTextFile()) {
+	if g.textFolder() == previous.textFolder() && (searched || previous.hasTextFile()) {
 		_, _ = g.storedText(ctx)
 	}
 }
@@ -221,7 +228,7 @@ func (s *Snapshot) TextIndexes(ctx context.Context) ([]*text.Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	recent, err := s.base.text.recent.Indexes(ctx, s.Terms(nil))
+	recent, err := s.base.recentText.Indexes(ctx, s.Terms(nil))
 	return slices.Concat([]*text.Index{stored}, recent), err
 }
 

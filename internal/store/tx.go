@@ -47,26 +47,31 @@ type Tx struct {
 func (s *Store) Begin(ctx context.Context) (*Tx, error) {
 	for {
 		tx, err := s.begin(ctx)
-		if err != nil || !s.limits.behind(&tx.state) {
+		if err != nil || !tx.store.limits.behind(&tx.state) {
 			return tx, err
 		}
-		_ = s.drain() // A merge starts from what is durable. The commits that fail are told so.
+		_ = tx.store.drain() // A merge starts from what is durable. The commits that fail are told so.
 		tx.Rollback()
-		if err := s.catchUp(ctx); err != nil {
+		if err := tx.store.catchUp(ctx); err != nil {
 			return nil, err
 		}
 	}
 }
 
 func (s *Store) begin(ctx context.Context) (*Tx, error) {
-	if err := s.takeTurn(ctx); err != nil {
+	w, err := s.writable(ctx)
+	if err == nil {
+		err = w.takeTurn(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
-	tx := &Tx{store: s, ctx: ctx, editor: editor{state: s.head.state}, opts: LoadOptions{Memory: rewriteMemory}.withDefaults()}
+	w.reasoner = s.reasoner
+	tx := &Tx{store: w, ctx: ctx, editor: editor{state: w.head.state}, opts: LoadOptions{Memory: rewriteMemory}.withDefaults()}
 	tx.base.refs.Add(1)
-	tx.rules, tx.union = tx.base.rules, s.head.union
+	tx.origin, tx.rules, tx.union = w.head, tx.base.rules, w.head.union
 	tx.watch()
-	tx.startWork, tx.maxWork = tx.work, s.limits.transaction(&tx.state)
+	tx.startWork, tx.maxWork = tx.work, w.limits.transaction(&tx.state)
 	return tx, nil
 }
 
@@ -108,16 +113,26 @@ func (tx *Tx) snapshot(inferred bool) (snap *Snapshot, err error) {
 			return err
 		}
 		if tx.flush(); !inferred {
-			snap = newSnapshot(&tx.state, tx.union).Asserted()
+			snap = tx.current().Asserted()
 			return nil
 		}
 		if err := tx.infer(); err != nil {
 			return err
 		}
-		snap = newSnapshot(&tx.state, tx.union)
+		snap = tx.current()
 		return nil
 	})
 	return snap, err
+}
+
+// current returns a snapshot of the transaction's state. Without changes that is the one it began on, which has none
+// of the terms that were rolled back since.
+func (tx *Tx) current() *Snapshot {
+	if tx.origin != nil && len(tx.records) == 0 && tx.union == tx.origin.union {
+		tx.origin.Retain()
+		return tx.origin
+	}
+	return newSnapshot(&tx.state, tx.union)
 }
 
 // Commit ends the transaction, and returns once its changes, and all that it saw, are durable. It hands on the
@@ -140,6 +155,9 @@ func (tx *Tx) submit() (ticket, error) {
 	}
 	defer snap.Close()
 	s := tx.store
+	if snap != s.head {
+		snap.origin = nil // Or each commit would keep all before it.
+	}
 	if snap.base == s.head.base {
 		return s.enqueue(snap, tx.records)
 	}
@@ -167,8 +185,8 @@ func (tx *Tx) Rollback() {
 
 // do runs a step whose failure is that of the transaction.
 func (tx *Tx) do(step func() error) error {
-	if tx.err == nil && tx.store.open.Err() != nil {
-		tx.err = ErrClosed
+	if tx.err == nil {
+		tx.err = context.Cause(tx.store.open)
 	}
 	if tx.err == nil {
 		tx.err = tx.store.explain(batch.Guard(step))

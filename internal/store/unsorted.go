@@ -1,14 +1,12 @@
 package store
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/bulk"
-	"github.com/weft/weft/internal/termkey"
 )
 
 // Rules nearly always bring a few terms of their own, and sorting those into the dictionary would renumber every
@@ -50,7 +48,7 @@ func (r *rewrite) writeUnsorted(result *bulk.Result) error {
 	}
 	w.SetKind(unsortedKind)
 	for _, key := range result.Added {
-		_, _ = w.Write(append(binary.AppendUvarint(nil, uint64(len(key))), key...)) // The blob keeps its error for Close.
+		_, _ = w.Write(appendKey(nil, key)) // The blob keeps its error for Close.
 	}
 	return w.Close()
 }
@@ -61,12 +59,12 @@ func (g *generation) readUnsorted() error {
 			return err
 		}
 		for data := file.Bytes(0, file.Len()); len(data) > 0; {
-			length, n := binary.Uvarint(data)
-			if n <= 0 || length == 0 || length > uint64(len(data)-n) || termkey.TagOf(data[n:]) >= termkey.TagCount {
+			var key []byte
+			if key, data = cutKey(data); key == nil {
 				return file.Corrupt(file.Len()-int64(len(data)), "a term is malformed")
 			}
-			g.adder.Add(data[n:][:length])
-			data = data[n:][length:]
+			g.adder.Add(key)
+			g.unsorted++
 		}
 	}
 	return nil

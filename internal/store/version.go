@@ -29,19 +29,50 @@ func (v Version) Before(w Version) bool {
 
 func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Generation, v.Commit) }
 
+// publication is what a cluster knows a snapshot by.
+type publication struct {
+	version   Version
+	documents uint64
+}
+
 // Version returns what [Store.At] takes to give the same snapshot on another node. There is none outside a
 // cluster, or for changes that have not been published.
-func (s *Snapshot) Version() (Version, bool) { return Version{}, false }
+func (s *Snapshot) Version() (Version, bool) {
+	if p := s.published.Load(); p != nil {
+		return p.version, true
+	}
+	return Version{}, false
+}
 
 // Origin returns the published snapshot that s is or that its transaction began on, or nil. It has the same
-// generation, and s may have further added terms. It is open for as long as s is, and is not closed.
-func (s *Snapshot) Origin() *Snapshot { return nil }
+// generation, and s may have further added terms. The two share their references.
+func (s *Snapshot) Origin() *Snapshot {
+	if s.published.Load() != nil {
+		return s
+	}
+	if s.origin == nil || s.origin.published.Load() == nil {
+		return nil
+	}
+	origin := *s.origin
+	if origin.refs = s.refs; s.layer == 0 {
+		return origin.Asserted()
+	}
+	return &origin
+}
 
 // Unchanged reports whether a table has just the rows that it has in the snapshot's Origin.
-func (s *Snapshot) Unchanged(Order) bool { return false }
+func (s *Snapshot) Unchanged(o Order) bool {
+	if s.origin == nil {
+		return s.published.Load() != nil
+	}
+	return s.tables[s.layer+o] == s.origin.tables[s.layer+o]
+}
 
-// At returns the snapshot of a version, which the caller closes.
-func (s *Store) At(context.Context, Version) (*Snapshot, error) { return nil, ErrVersionGone }
-
-// SnapshotContext is Snapshot for a caller who may not want to wait for a cluster's catalog.
-func (s *Store) SnapshotContext(context.Context) (*Snapshot, error) { return s.Snapshot() }
+// At returns the snapshot of a version, which the caller closes. It has the same IDs, ranks and blocks on every
+// node. It can be had for as long as any node has a snapshot of its generation open.
+func (s *Store) At(ctx context.Context, v Version) (*Snapshot, error) {
+	if s.follower == nil {
+		return nil, ErrVersionGone
+	}
+	return s.follower.at(ctx, v)
+}
