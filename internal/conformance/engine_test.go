@@ -32,12 +32,14 @@ const engineChoices = reference.TermOrder
 // TestEngineAgainstReference runs each random query as the planner likes, and then with each join method
 // forced, under random batch sizes, morsel sizes and thread counts, with and without spilling and runtime filters.
 func TestEngineAgainstReference(t *testing.T) {
-	engineOpponent(t, engine.checkAnswer).compare(t, cmp.Or(*queryCount, shortened(1000)))
+	engineOpponent(t, func(e engine, source string, q *sparql.Query, want reference.Answer) (string, bool) {
+		return e.checkAnswer(q, want, settingsFor(source))
+	}).compare(t, cmp.Or(*queryCount, shortened(1000)))
 }
 
-func (e engine) checkAnswer(source string, q *sparql.Query, want reference.Answer) (fault string, compared bool) {
+func (e engine) checkAnswer(q *sparql.Query, want reference.Answer, settings []plan.Options) (fault string, compared bool) {
 	definite := want.Choices&^engineChoices == 0
-	for _, opts := range settingsFor(source) {
+	for _, opts := range settings {
 		opts.Union = e.union
 		got, err := e.run(q, opts)
 		if err != nil {

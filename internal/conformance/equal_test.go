@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/weft/weft/internal/cluster/exchange/exchangetest"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
@@ -17,7 +18,7 @@ import (
 func TestQueriesOnEqualTerms(t *testing.T) {
 	text, sameAs := rulePrologue+equalityRules, rdf.IRI("http://www.w3.org/2002/07/owl#sameAs")
 	strata := [][]*sparql.Rule{must(sparql.ParseRules(text, sparql.Options{}))(t)}
-	var seed uint64
+	nodes, seed := exchangetest.Start(t, 2), uint64(0)
 	opponent{
 		prepare: func(db *reference.Database, next uint64) {
 			seed, db.UnionDefaultGraph, db.Quads = next, next%4 == 0, db.Quads[:min(len(db.Quads), 80)]
@@ -41,8 +42,13 @@ func TestQueriesOnEqualTerms(t *testing.T) {
 				if err != nil || q.Form == sparql.Construct && len(want.Rows) > maxConstructed {
 					return "", false
 				}
-				return e.checkAnswer(source, q, want)
+				fault, compared := e.checkAnswer(q, want, append(settingsFor(source)[:4], clusterSettingsFor(source, nodes)[0]))
+				if err := nodes.Lost(); err != nil {
+					return err.Error(), true
+				}
+				return fault, compared
 			}, func() { e.snapshot.Close() }
 		},
-	}.compare(t, cmp.Or(*queryCount, shortened(400)))
+	}.compare(t, cmp.Or(*queryCount, shortened(300)))
+	nodes.CheckUsed()
 }

@@ -36,6 +36,9 @@ type equalTerms struct {
 func (p *planner) equalTerms() *equalTerms {
 	const fewMembers = 64
 	groups := p.snapshot.Groups()
+	for i := 0; groups != nil && i < len(store.GroupTables); i++ {
+		p.view(wholeTable, store.GroupTables[i], nil) // Other nodes have them too.
+	}
 	if p.rule != nil {
 		groups = p.rule.Groups
 	}

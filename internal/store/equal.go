@@ -10,6 +10,9 @@ import (
 	"github.com/weft/weft/internal/termkey"
 )
 
+// GroupTables are the orders under which a snapshot that has [Snapshot.Groups] shows their two views.
+var GroupTables = [...]Order{equated - entailed + SPO, equated - entailed + OPS}
+
 // Groups returns the groups of equal terms, or nil if there are none. The views of the default graph then have only
 // statements about their leaders.
 func (s *Snapshot) Groups() *equal.Groups {
