@@ -182,6 +182,10 @@ type inferenceFlags struct {
 
 func (f *inferenceFlags) addInferenceFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.rules, "rules", nil, "infer with the rules `R`, which is rdfs, owl-rl or a file, for this query alone (repeatable)")
+	f.addNoInferredFlag(cmd)
+}
+
+func (f *inferenceFlags) addNoInferredFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.noInferred, "no-inferred", false, "hide the statements that rules infer")
 }
 

@@ -19,6 +19,7 @@ import (
 type shell struct {
 	database
 	dialectFlags
+	inferenceFlags
 	readOnly bool
 
 	db       *weft.DB
@@ -37,6 +38,7 @@ func shellCommand() *cobra.Command {
 	}
 	s.addFlags(cmd)
 	s.addDialectFlags(cmd)
+	s.addNoInferredFlag(cmd)
 	cmd.Flags().BoolVar(&s.readOnly, "read-only", false, "refuse updates and take no lock, so as to work beside a server")
 	cmd.Flags().Var(&s.format, "format", "the format of results, as for query")
 	return cmd
@@ -113,7 +115,7 @@ func (s *shell) runStatement(ctx context.Context, statement sparql.Statement) (e
 		if err := s.checkWritable(); err != nil {
 			return err
 		}
-		return runUpdate(ctx, s.db, request)
+		return s.runUpdate(ctx, s.db, request)
 	default:
 		_, err = sparql.ParseUpdate(statement.Text, declared)
 		return err
@@ -132,7 +134,7 @@ func (s *shell) checkWritable() error {
 
 func (s *shell) query(ctx context.Context, query sparqlText) error {
 	start := time.Now()
-	how := queryFlags{format: s.format, explain: s.mode == explainMode, analyze: s.mode == analyzeMode}
+	how := queryFlags{inferenceFlags: s.inferenceFlags, format: s.format, explain: s.mode == explainMode, analyze: s.mode == analyzeMode}
 	err := toStdout(func(out io.Writer) error { return how.answer(ctx, s.db, query, out) })
 	if err == nil && isTerminal(os.Stdin) {
 		fmt.Fprintln(os.Stderr, "Took", time.Since(start).Round(10*time.Microsecond))

@@ -15,6 +15,7 @@ type updateFlags struct {
 	dir, base, file string
 	resourceFlags
 	dialectFlags
+	inferenceFlags
 }
 
 func updateCommand() *cobra.Command {
@@ -29,6 +30,7 @@ func updateCommand() *cobra.Command {
 	}
 	requireDB(cmd, &f.dir)
 	f.addDialectFlags(cmd)
+	f.addNoInferredFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.file, "file", "", "read the update from the file `F`, or from standard input if it is -")
 	flags.StringVar(&f.base, "base", "", "resolve relative IRIs against this `IRI` (default: the file's own)")
@@ -46,7 +48,7 @@ func (f *updateFlags) run(ctx context.Context, args []string) error {
 		return err
 	}
 	return withDB(f.dir, &opts, func(db *weft.DB) error {
-		if err := runUpdate(ctx, db, request); err != nil {
+		if err := f.runUpdate(ctx, db, request); err != nil {
 			return request.locate(err)
 		}
 		settle(ctx, db)
@@ -55,9 +57,9 @@ func (f *updateFlags) run(ctx context.Context, args []string) error {
 	})
 }
 
-func runUpdate(ctx context.Context, db *weft.DB, request sparqlText) error {
+func (f *inferenceFlags) runUpdate(ctx context.Context, db *weft.DB, request sparqlText) error {
 	start := time.Now()
-	changes, err := db.Update(ctx, request.text, request.options()...)
+	changes, err := db.Update(ctx, request.text, f.withInference(request.options())...)
 	if err == nil {
 		fmt.Fprintf(os.Stderr, "Inserted %s, deleted %d in %v\n", count(changes.Inserted, "statement"), changes.Deleted, since(start))
 	}
