@@ -67,7 +67,7 @@ func (s *shipment) accounts() (all []*Estimate) {
 }
 
 func (p *party) work() NodeWork {
-	w := NodeWork{Name: p.nodes.Names[p.self], PeakMemoryBytes: int64(p.e.plan.Env.Budget.Peak())}
+	w := NodeWork{Name: p.nodes.Names[p.self], PeakMemoryBytes: int64(p.e.budget.Peak())}
 	for i := range p.traffic {
 		w.SentBytes, w.ReceivedBytes = w.SentBytes+p.traffic[i].sent.Load(), w.ReceivedBytes+p.traffic[i].received.Load()
 	}

@@ -5,14 +5,19 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/internal/termkey"
 )
 
-// mostRestarts is how often a run that loses a node starts again on the others. Then it runs on this one alone.
-const mostRestarts = 3
+const (
+	// mostRestarts is how often a run that loses a node starts again on the others. Then it runs on this one alone.
+	mostRestarts = 3
+	// heldBackBytes is how much of a result is kept until it is whole, so that a restart can simply drop it.
+	heldBackBytes = 1 << 20
+)
 
 // runAcross is Run for a plan that uses other nodes.
 func (p *Plan) runAcross(ctx context.Context, out Output) error {
@@ -23,18 +28,18 @@ func (p *Plan) runAcross(ctx context.Context, out Output) error {
 		switch {
 		case errors.Is(err, errOtherRows) || err == nil && r.skipping():
 			return fmt.Errorf("%w; %w", lost, errOtherRows)
+		case err == nil:
+			return r.release()
 		case !errors.Is(err, ErrNodeLost) || ctx.Err() != nil:
 			return err
 		case r.written.rows > 0 && !r.sums:
 			return fmt.Errorf("%w; rows in no fixed order had been returned, so the query cannot go on", err)
 		}
-		if lost, r.skipped = err, (digest{}); p.Replan == nil {
-			return err
-		}
+		lost = err
 		if p, err = p.Replan(restarts == mostRestarts); err != nil {
 			return err
 		}
-		if r.resumed = r.written; r.skipping() {
+		if *r = (resumer{out: out, sums: r.sums, written: r.written, resumed: r.written}); r.skipping() {
 			p.Root.maxParallel = 1 // so that rows are encoded in their order
 		}
 	}
@@ -52,6 +57,8 @@ type resumer struct {
 	sums bool
 	// written is all that out has taken, resumed what it had when this run began, and skipped what the run has repeated.
 	written, resumed, skipped digest
+	held                      [][]byte
+	heldBytes                 int
 }
 
 const digestBytes = 16
@@ -87,6 +94,26 @@ func (r *resumer) Write(chunk []byte) error {
 	if !r.skipping() && r.skipped != r.resumed {
 		return errOtherRows
 	}
+	if r.heldBytes += len(chunk); r.written.rows == 0 && r.heldBytes <= heldBackBytes {
+		r.held = append(r.held, slices.Clone(chunk))
+		return nil
+	}
+	if err := r.release(); err != nil {
+		return err
+	}
+	return r.pass(chunk)
+}
+
+func (r *resumer) release() error {
+	for ; len(r.held) > 0; r.held = r.held[1:] {
+		if err := r.pass(r.held[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *resumer) pass(chunk []byte) error {
 	chunk, end := chunk[:len(chunk)-digestBytes], chunk[len(chunk)-digestBytes:]
 	rows := binary.LittleEndian.Uint64(end)
 	if rows == 0 {

@@ -157,7 +157,7 @@ func TestLargeAnswers(t *testing.T) {
 			if len(want) == 0 || want[0] == "0" {
 				t.Fatal("the data gives this query no answer to check")
 			}
-			for _, opts := range settings {
+			for _, opts := range withClusters(t) {
 				got := answer(t, n.snapshot, test.query, opts)
 				if !test.ordered {
 					slices.Sort(got)

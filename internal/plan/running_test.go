@@ -42,7 +42,7 @@ func TestPagesAddUpAtAnyThreadCount(t *testing.T) {
 }
 
 func TestLimitStopsItsInput(t *testing.T) {
-	for _, opts := range settings {
+	for _, opts := range withClusters(t) {
 		for _, query := range []string{
 			`SELECT * { ` + endless + ` } LIMIT 3`,
 			`SELECT DISTINCT * { ` + endless + ` } OFFSET 10000 LIMIT 3`,
@@ -78,7 +78,7 @@ func TestFirstCauseIsReported(t *testing.T) {
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) } ORDER BY ?b LIMIT 5`,
 		`SELECT * { ?x :score ?s { SELECT DISTINCT ?x { ` + endless + ` FILTER(:tick(?a, ?h)) ?x :parent ?a } } }`,
 	} {
-		for _, opts := range settings {
+		for _, opts := range withClusters(t) {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			var calls atomic.Int32
 			opts.Functions = map[string]expr.Function{namespace + "tick": func([]rdf.Term) (rdf.Term, error) {
@@ -97,7 +97,7 @@ func TestFirstCauseIsReported(t *testing.T) {
 
 func TestOutputErrorStopsTheQuery(t *testing.T) {
 	gone := errors.New("the reader has gone")
-	for _, opts := range settings {
+	for _, opts := range withClusters(t) {
 		chunks := 0
 		err := build(t, testNetwork().snapshot, `SELECT * { `+endless+` }`, opts).Run(t.Context(), output(func([]byte) error {
 			if chunks++; chunks == 20 {
@@ -173,7 +173,7 @@ func TestEveryOneOfManyFiltersApplies(t *testing.T) {
 		fmt.Fprintf(&filters, "FILTER(?s * 3 != %d || !isIRI(?m)) ", i)
 	}
 	want := answer(t, testNetwork().snapshot, where+"FILTER(?s >= 90) }", plan.Options{})
-	for _, opts := range settings {
+	for _, opts := range withClusters(t) {
 		if got := answer(t, testNetwork().snapshot, where+filters.String()+"}", opts); got[0] != want[0] {
 			t.Errorf("%+v: got %v, want %v", opts.Tuning, got, want)
 		}
