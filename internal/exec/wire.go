@@ -20,6 +20,9 @@ import (
 //
 // In the columns a foreign term is only its class, Computed or Held.
 
+// mostAlikeRows is the most rows of a message that take no bytes. The longest are the same match of a batch's keys.
+const mostAlikeRows = batch.Size * longAnswer
+
 // reader takes a message apart. It fails through batch.Abort.
 type reader []byte
 
@@ -122,6 +125,9 @@ func (p *packer) pack(dst []byte, t *table, rows, mostKeyBytes int) ([]byte, int
 // unpack appends packed rows to a table with the same columns.
 func (p *packer) unpack(in *reader, t *table) {
 	at, rows, weighted := t.rows, int(min(in.uvarint(), math.MaxInt32)), in.bytes(1)[0] != 0
+	if rows > len(*in)+mostAlikeRows {
+		batch.Abort(errMalformed)
+	}
 	keys := make([][]byte, in.count())
 	for i := range keys {
 		keys[i] = in.counted()
@@ -142,12 +148,15 @@ func (p *packer) unpack(in *reader, t *table) {
 	}
 	in.bytes(slack)
 	foreign := p.foreignColumns(t, at, t.rows)
-	for row := 0; row < rows && len(keys) > 0; row++ {
+	for row := 0; row < rows && foreign != nil; row++ {
 		for _, col := range foreign {
-			switch col[row].Class() {
-			case batch.Computed:
+			switch class := col[row].Class(); {
+			case !col[row].IsLocal():
+			case len(keys) == 0:
+				batch.Abort(errMalformed)
+			case class == batch.Computed:
 				col[row], keys = p.terms.Intern(keys[0]), keys[1:]
-			case batch.Held:
+			default:
 				col[row], keys = p.terms.Hold(keys[0]), keys[1:]
 			}
 		}

@@ -98,7 +98,7 @@ func TestLosingANode(t *testing.T) {
 		chunks      int
 		fails       bool
 	}{
-		{"before the first row", pairs + `}`, 0, false},
+		{"before a short result", `SELECT * { ?a :link ?b . ?b :parent ?c }`, 0, false},
 		{"in a page", pairs + `} LIMIT 100000`, 3, false},
 		{"in no order", pairs + `}`, 3, true},
 		{"in a page of random values", pairs + `BIND(RAND() AS ?r) } LIMIT 100000`, 3, true},

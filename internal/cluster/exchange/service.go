@@ -129,7 +129,7 @@ func originOf(s *store.Snapshot) (store.Version, *plan.Nodes) {
 // Nodes implements [plan.Cluster].
 func (s *Service) Nodes(snapshot *store.Snapshot) *plan.Nodes {
 	names := s.withoutShunned(s.Peers.Usable())
-	if len(names) < 2 {
+	if len(names) < 2 || s.open.Err() != nil {
 		return nil
 	}
 	version, nodes := s.Origin(snapshot)
@@ -187,7 +187,7 @@ func (a *attempt) Connect(ctx context.Context, shipment []byte, r exec.Receiver)
 	t := a.service.newTask(ctx, rand.Text())
 	t.heading = heading{Run: t.id, From: self, Names: a.nodes.Names, Version: a.version}
 	t.shipment, t.coordinator, t.receiver, t.links = shipment, self, r, make([]*link, len(a.nodes.Names))
-	close(t.ready)
+	t.release = context.AfterFunc(a.service.open, func() { t.lose(self, errClosed) })
 	a.service.mu.Lock()
 	defer a.service.mu.Unlock()
 	a.service.tasks[t.id] = t
@@ -205,8 +205,11 @@ func (s *Service) attach(id string) *task {
 	t := s.tasks[id]
 	if t == nil {
 		t = s.newTask(context.Background(), id)
+		t.release = context.AfterFunc(s.open, func() { t.cancel(errClosed) })
 		t.unclaimed = time.AfterFunc(planWait, t.Close)
 		s.tasks[id] = t
+	} else if t.unclaimed == nil { // this node coordinates it
+		return nil
 	}
 	s.running.Add(1)
 	return t

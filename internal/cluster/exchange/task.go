@@ -21,13 +21,14 @@ type task struct {
 	id      string
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
+	// release stops its watch on the service's end.
 	release func() bool
 	// unclaimed ends a task whose coordinator never comes.
 	unclaimed *time.Timer
 	failed    sync.Once
 	readers   sync.WaitGroup
 
-	// These are set before ready is closed. From is this node, and only the coordinator has the shipment.
+	// On a guest these are set before ready is closed. From is this node, and only the coordinator has the shipment.
 	ready chan struct{}
 	heading
 	coordinator int
@@ -43,14 +44,6 @@ type task struct {
 func (s *Service) newTask(ctx context.Context, id string) *task {
 	t := &task{service: s, id: id, ready: make(chan struct{})}
 	t.ctx, t.cancel = context.WithCancelCause(ctx)
-	t.release = context.AfterFunc(s.open, func() {
-		select {
-		case <-t.ready:
-			t.receiver.Fail(&failure{Node: t.From, Text: errClosed.Error(), name: t.Names[t.From]})
-		default:
-		}
-		t.cancel(errClosed)
-	})
 	return t
 }
 
@@ -174,6 +167,9 @@ func (s *Service) accept(stream grpc.ServerStream) error {
 	case <-t.ctx.Done():
 		return errOver
 	case <-stream.Context().Done():
+		if t.unclaimed.Stop() {
+			t.Close()
+		}
 		return errOver
 	}
 	if h.From >= len(t.Names) {
@@ -187,7 +183,7 @@ func (s *Service) accept(stream grpc.ServerStream) error {
 // host runs this node's part for as long as the coordinator's stream lasts.
 func (t *task) host(ctx context.Context, h heading, l *link) error {
 	s := t.service
-	if t.unclaimed == nil || !t.unclaimed.Stop() {
+	if !t.unclaimed.Stop() {
 		return errOver
 	}
 	defer t.Close()
