@@ -12,7 +12,7 @@ import (
 
 func dumpCommand() *cobra.Command {
 	var (
-		dir      string
+		at       location
 		syntax   = format{weft.NQuads}
 		declared map[string]string
 		inferred bool
@@ -22,19 +22,15 @@ func dumpCommand() *cobra.Command {
 		Short: "Write out every asserted statement of a database",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			db, err := weft.Open(dir, &weft.Options{ReadOnly: true})
-			if err != nil {
-				return err
-			}
-			defer db.Close()
 			prefixes := map[string]string{"rdf": rdf.NamespaceRDF, "rdfs": "http://www.w3.org/2000/01/rdf-schema#", "xsd": rdf.NamespaceXSD}
 			maps.Copy(prefixes, declared)
-			return toStdout(func(out io.Writer) error {
-				return db.Dump(cmd.Context(), out, &weft.DumpOptions{Format: syntax.Format, Prefixes: prefixes, Inferred: inferred})
+			opts := &weft.DumpOptions{Format: syntax.Format, Prefixes: prefixes, Inferred: inferred}
+			return at.use(cmd.Context(), &weft.Options{ReadOnly: true}, func(db *weft.DB) error {
+				return toStdout(func(out io.Writer) error { return db.Dump(cmd.Context(), out, opts) })
 			})
 		},
 	}
-	requireDB(cmd, &dir)
+	at.addLocationFlags(cmd)
 	cmd.Flags().Var(&syntax, "format", "nq trig jsonld, or without named graphs nt ttl rdfxml")
 	cmd.Flags().StringToStringVar(&declared, "prefix", nil, "shorten IRIs with a prefix, `NAME=IRI` (repeatable)")
 	cmd.Flags().BoolVar(&inferred, "inferred", false, "also write the statements that rules infer")

@@ -1,11 +1,11 @@
 package main
 
 import (
-"fmt"
-"os"
-"strings"
+	"fmt"
+	"os"
+	"strings"
 
-"github.com/spf13/pflag"
+	"github.com/spf13/pflag"
 )
 
 // alternatives are the flags that take one another's place.
@@ -30,4 +30,3 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 	})
 	return err
 }
-

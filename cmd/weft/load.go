@@ -15,7 +15,8 @@ import (
 )
 
 type loadFlags struct {
-	dir, graph, base   string
+	location
+	graph, base        string
 	format             format
 	memory             size
 	threads            int
@@ -37,7 +38,7 @@ any depth. "-" is standard input, and needs --format.`,
 			return f.run(cmd.Context(), args, cmd.Flags().Changed(unionFlag))
 		},
 	}
-	requireDB(cmd, &f.dir)
+	f.addLocationFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.graph, "graph", "", "put statements that name no graph into the graph with this `IRI`")
 	flags.StringVar(&f.base, "base", "", "resolve relative IRIs against this `IRI` (default: each file's own)")
@@ -61,7 +62,7 @@ func (f *loadFlags) run(ctx context.Context, args []string, setUnion bool) error
 	if f.memory != 0 {
 		debug.SetMemoryLimit(int64(f.memory))
 	}
-	return withDB(f.dir, &weft.Options{Threads: f.threads}, func(db *weft.DB) (err error) {
+	return f.use(ctx, &weft.Options{Threads: f.threads}, func(db *weft.DB) (err error) {
 		if len(sources) > 0 {
 			err = f.load(ctx, db, sources)
 		}

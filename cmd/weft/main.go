@@ -58,6 +58,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(loadCommand(), queryCommand(), updateCommand(), serveCommand(), dumpCommand(), parseCommand(), versionCommand())
 	root.AddCommand(infoCommand(), checkCommand(), compactCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(shellCommand(), rulesCommand(), whyCommand())
+	root.AddCommand(nodeCommand(), trialCommand(), publishCommand(), secretCommand())
 	addCompletions(root)
 	return root
 }

@@ -42,7 +42,7 @@ type process struct {
 	stdout, stderr io.ReadCloser
 }
 
-func launch(t *testing.T, args ...string) *process {
+func startWeft(t *testing.T, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), "weft", args...)}
 	p.stdin, _ = p.StdinPipe()
 	p.stdout, _ = p.StdoutPipe()
@@ -81,7 +81,7 @@ func (p *process) finish() (string, int) {
 var endlessQuery = []string{"query", "--data", examples, "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?n ?o }"}
 
 func TestClosedPipeIsQuiet(t *testing.T) {
-	p := launch(t, endlessQuery...)
+	p := startWeft(t, endlessQuery...)
 	firstLine(t, p.stdout)
 	p.stdout.Close()
 	if stderr, _ := p.finish(); stderr != "" {
@@ -90,7 +90,7 @@ func TestClosedPipeIsQuiet(t *testing.T) {
 }
 
 func TestInterruptQuery(t *testing.T) {
-	p := launch(t, endlessQuery...)
+	p := startWeft(t, endlessQuery...)
 	firstLine(t, p.stdout)
 	p.interrupt(t)
 	if stderr, code := p.finish(); stderr != "weft: interrupted\n" || code != exitInterrupted {
@@ -100,7 +100,7 @@ func TestInterruptQuery(t *testing.T) {
 
 func TestInterruptLoadThatWaitsForInput(t *testing.T) {
 	dir := t.TempDir()
-	p := launch(t, "load", "--db", dir, "--format", "nt", "-")
+	p := startWeft(t, "load", "--db", dir, "--format", "nt", "-")
 	// More than a pipe holds, so that the write ends only once the load is reading.
 	if _, err := io.WriteString(p.stdin, strings.Repeat("<x:a> <x:p> <x:b> .\n", 50_000)); err != nil {
 		t.Fatal(err)
@@ -136,7 +136,7 @@ func TestContextOverHTTP(t *testing.T) {
 }
 
 func TestServeAndService(t *testing.T) {
-	server := launch(t, "serve", "--listen", "127.0.0.1:0", "--data", examples)
+	server := startWeft(t, "serve", "--listen", "127.0.0.1:0", "--data", examples)
 	endpoint := strings.TrimPrefix(firstLine(t, server.stderr), "Listening on ")
 	query := "PREFIX : <http://example.org/space/> SELECT ?r { ?m :orbits :Neptune SERVICE <" + endpoint + "> { ?m :radiusKm ?r } }"
 	if out, err := exec.CommandContext(t.Context(), "weft", "query", "--data", examples, query).CombinedOutput(); err != nil || string(out) != "?r\n1353\n" {
@@ -157,7 +157,7 @@ func TestBesideAServer(t *testing.T) {
 		}
 	}
 	serve := func(wantStatus int, flags ...string) *process {
-		server := launch(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--db", dir}, flags...)...)
+		server := startWeft(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--db", dir}, flags...)...)
 		endpoint := strings.TrimPrefix(firstLine(t, server.stderr), "Listening on ")
 		response, err := http.Post(endpoint, "application/sparql-update", strings.NewReader("INSERT DATA { <x:a> <x:p> <x:b> }"))
 		if err != nil || response.Body.Close() != nil || response.StatusCode != wantStatus {

@@ -20,7 +20,7 @@ import (
 )
 
 type rulesFlags struct {
-	dir string
+	location
 	resourceFlags
 	stats bool
 	most  int
@@ -33,14 +33,8 @@ func rulesCommand() *cobra.Command {
 		Short: "Set, show or clear the rules that infer further statements",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return errors.New("give set, show, check or clear") },
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			if f.dir == "" {
-				return errors.New("give --db DIR")
-			}
-			return nil
-		},
 	}
-	cmd.PersistentFlags().StringVar(&f.dir, "db", "", "the database's folder, `DIR`")
+	f.addLocationFlags(cmd)
 	set := &cobra.Command{
 		Use:     "set rdfs|owl-rl|FILE...",
 		Short:   "Replace the rules, and infer all that follows from them",
@@ -59,7 +53,7 @@ func rulesCommand() *cobra.Command {
 
 func (f *rulesFlags) subcommand(name, short string, readOnly bool, run func(context.Context, *weft.DB) error) *cobra.Command {
 	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return withDB(f.dir, &weft.Options{ReadOnly: readOnly, MustExist: true}, func(db *weft.DB) error { return run(cmd.Context(), db) })
+		return f.use(cmd.Context(), &weft.Options{ReadOnly: readOnly, MustExist: true}, func(db *weft.DB) error { return run(cmd.Context(), db) })
 	}}
 }
 
@@ -89,7 +83,7 @@ func (f *rulesFlags) set(ctx context.Context, names []string) error {
 	if err := f.limit(&opts); err != nil {
 		return err
 	}
-	return withDB(f.dir, &opts, func(db *weft.DB) error {
+	return f.use(ctx, &opts, func(db *weft.DB) error {
 		start, display := time.Now(), newProgressDisplay()
 		stats, err := db.SetRules(ctx, &weft.RuleOptions{Progress: display.update}, files...)
 		if display.close(); err != nil {

@@ -24,7 +24,7 @@ func TestServeReadsTheEnvironment(t *testing.T) {
 	} {
 		t.Setenv("WEFT_"+name, value)
 	}
-	server := launch(t, "serve", "--listen", "127.0.0.1:0")
+	server := startWeft(t, "serve", "--listen", "127.0.0.1:0")
 	var listening struct{ Endpoint string }
 	if err := json.Unmarshal([]byte(firstLine(t, server.stderr)), &listening); err != nil {
 		t.Fatal(err)

@@ -152,7 +152,9 @@ func (n *node) update(request string) error {
 	return err
 }
 
-func (n *node) insert(subject string) error { return n.update("INSERT DATA { :" + subject + " :p :o }") }
+func (n *node) insert(subject string) error {
+	return n.update("INSERT DATA { :" + subject + " :p :o }")
+}
 
 func (n *node) load(turtle string) error {
 	_, err := n.db.Load(n.t.Context(), nil, weft.Reader(strings.NewReader("PREFIX : <x:> "+turtle), weft.TriG))

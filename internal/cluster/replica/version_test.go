@@ -80,7 +80,9 @@ func TestEveryNodeHasTheSameVersions(t *testing.T) {
 				func() { update("INSERT DATA {" + randomData(r, 1+r.IntN(30)) + "}") },
 				func() { update("INSERT DATA {" + randomData(r, 1) + "}; DELETE DATA {" + randomData(r, 100) + "}") },
 				func() { update(fmt.Sprintf("DELETE WHERE { ?s :p%d :s%d }", r.IntN(3), r.IntN(10))) },
-				func() { update([]string{"DROP SILENT GRAPH :g0", "CREATE SILENT GRAPH :g0", "CLEAR DEFAULT"}[r.IntN(3)]) },
+				func() {
+					update([]string{"DROP SILENT GRAPH :g0", "CREATE SILENT GRAPH :g0", "CLEAR DEFAULT"}[r.IntN(3)])
+				},
 				func() { // The rolled-back terms keep their IDs on the writer.
 					wantIs(t, writer.update(fmt.Sprintf("INSERT DATA { :gone%d :p 'gone' }; DROP GRAPH :none", r.Int())), weft.ErrNoGraph)
 				},

@@ -62,6 +62,7 @@ var failures = []struct {
 	{is(store.ErrOutcomeUnknown), StatusInDoubt, "the commit was not confirmed: the write may or may not have been made"},
 	{is(store.ErrNotWriter), http.StatusServiceUnavailable, "another node has become the writer, and nothing was written"},
 	{is(store.ErrUnavailable), http.StatusServiceUnavailable, "etcd or the object store does not answer, and nothing was changed"},
+	{is(exec.ErrNodeLost), http.StatusServiceUnavailable, "the query lost a node of the cluster"},
 	{is(access.ErrToken), http.StatusUnauthorized, ""},
 	{is(access.ErrReadOnly, access.ErrRemote, access.ErrCrossSite), http.StatusForbidden, ""},
 	{is(weft.ErrServiceNotAllowed, weft.ErrLoadNotAllowed, weft.ErrReadOnly), http.StatusForbidden, ""},

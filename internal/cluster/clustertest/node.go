@@ -1,0 +1,167 @@
+//go:build unix
+
+package clustertest
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/weft/weft/internal/cluster/launch"
+)
+
+// shownLogBytes is how much of each log a failed test shows.
+const shownLogBytes = 12 << 10
+
+// Node is one weft process after another, with one name, address and cache. Requests may be sent from any
+// goroutine. All else is for the test's own.
+type Node struct {
+	Name, URL string
+	// The node's links, if the cluster has [Config.Links].
+	Peers, Etcd, Store Link
+
+	cluster *Cluster
+	flags   []string
+	env     []string
+	log     *os.File
+	process *launch.Node // nil while it is down
+}
+
+// Add starts a further node, with some flags of its own.
+func (c *Cluster) Add(flags ...string) *Node {
+	c.Helper()
+	number := len(c.Nodes) + 1
+	n := &Node{Name: "n" + strconv.Itoa(number), cluster: c}
+	host, etcdFlags, s3Address := "127.0.0.1", c.etcdFlags(), ""
+	if c.s3 != nil {
+		s3Address = c.s3.Addr
+	}
+	peer := []string{"--peer", host + ":0"}
+	if c.config.Links {
+		host = fmt.Sprintf("127.%d.%d.%d", c.subnet[0], c.subnet[1], 1+number)
+		c.byHost.Store(host, n)
+		address := c.freeAddress(host)
+		peer = []string{"--peer", address, "--advertise-peer", c.proxy(address, n.linksFrom)}
+		etcdFlags = []string{"--etcd", "http://" + c.proxy(strings.TrimPrefix(c.etcd.URL(), "http://"), only(&n.Etcd))}
+		if c.s3 != nil {
+			s3Address = c.proxy(s3Address, only(&n.Store))
+		}
+	}
+	n.env = c.environment(s3Address)
+	n.flags = slices.Concat(etcdFlags, peer, []string{
+		"--store", c.store, "--name", n.Name, "--cache", n.CacheDir(), "--secret-file", c.secretFile(),
+	}, c.config.Flags, flags)
+	var err error
+	n.log, err = os.Create(filepath.Join(c.dir, n.Name+".log"))
+	c.check(err)
+	c.Cleanup(n.cleanUp)
+	n.URL = n.start(host + ":0")
+	c.Nodes = append(c.Nodes, n)
+	return n
+}
+
+func (c *Cluster) freeAddress(host string) string {
+	listener, err := net.Listen("tcp", host+":0")
+	c.check(err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// linksFrom returns what a connection to the node crosses. A node calls from the address that it listens on.
+func (n *Node) linksFrom(host string) []*Link {
+	if caller, ok := n.cluster.byHost.Load(host); ok {
+		return []*Link{&caller.(*Node).Peers, &n.Peers}
+	}
+	return []*Link{&n.Peers}
+}
+
+// CacheDir returns the folder of the node's cache.
+func (n *Node) CacheDir() string { return filepath.Join(n.cluster.dir, n.Name) }
+
+func (n *Node) start(address string) (url string) {
+	c := n.cluster
+	c.Helper()
+	var err error
+	n.process, err = launch.Start(c.Context(), c.program, n.env, n.log, append([]string{"--listen", address}, n.flags...)...)
+	c.check(err)
+	return n.process.URL
+}
+
+// Start starts the node again.
+func (n *Node) Start() { n.start(strings.TrimPrefix(n.URL, "http://")) }
+
+// Log returns all that the node has logged.
+func (n *Node) Log() string {
+	text, err := os.ReadFile(n.log.Name())
+	n.cluster.check(err)
+	return string(text)
+}
+
+func (n *Node) cleanUp() {
+	if n.process != nil {
+		n.Kill()
+	}
+	n.log.Close()
+	if log := n.Log(); n.cluster.Failed() {
+		n.cluster.Logf("the log of %s ends:\n%s", n.Name, log[max(0, len(log)-shownLogBytes):])
+	}
+}
+
+// Pid returns the ID of the node's process.
+func (n *Node) Pid() int { return n.process.Process.Pid }
+
+func (n *Node) signal(signal syscall.Signal) {
+	if err := n.process.Process.Signal(signal); err != nil {
+		n.cluster.Errorf("%s has ended by itself, with %v", n.Name, n.process.Wait())
+	}
+}
+
+// Kill sends SIGKILL, and waits for the end.
+func (n *Node) Kill() {
+	n.signal(syscall.SIGKILL)
+	_ = n.process.Wait()
+	n.process = nil
+}
+
+// Stop sends SIGTERM, and waits for an orderly end.
+func (n *Node) Stop() {
+	n.signal(syscall.SIGTERM)
+	if err := n.process.Wait(); err != nil {
+		n.cluster.Errorf("%s stopped with %v", n.Name, err)
+	}
+	n.process = nil
+}
+
+// Pause sends SIGSTOP.
+func (n *Node) Pause() { n.signal(syscall.SIGSTOP) }
+
+// Resume sends SIGCONT.
+func (n *Node) Resume() { n.signal(syscall.SIGCONT) }
+
+func (n *Node) links() []*Link { return []*Link{&n.Peers, &n.Etcd, &n.Store} }
+
+// Cut cuts all of the node's links. Clients still reach it.
+func (n *Node) Cut() {
+	for _, l := range n.links() {
+		l.Cut()
+	}
+}
+
+// Heal undoes any cut.
+func (n *Node) Heal() {
+	for _, l := range n.links() {
+		l.Heal()
+	}
+}
+
+// Reset breaks all of the node's connections but its clients'.
+func (n *Node) Reset() {
+	for _, l := range n.links() {
+		l.Reset()
+	}
+}

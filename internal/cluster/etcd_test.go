@@ -1,0 +1,98 @@
+//go:build unix
+
+package cluster_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/weft/weft/internal/cluster/catalog"
+	"github.com/weft/weft/internal/cluster/clustertest"
+)
+
+// selfSigned returns the files of a certificate for loopback, which is its own authority, and of its key.
+func selfSigned(t *testing.T) (certFile, keyFile string, config *tls.Config) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{
+		Subject: pkix.Name{Organization: []string{"test"}}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	certPEM, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})
+	pair, err := tls.X509KeyPair(certPEM, keyPEM)
+	must(t, err)
+	config = &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: x509.NewCertPool()}
+	config.RootCAs.AddCert(pair.Leaf)
+	return file(t, "cert.pem", string(certPEM)), file(t, "key.pem", string(keyPEM)), config
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// TestInstalledEtcd runs on the system's etcd, which asks for a client certificate and a user who has just the prefix.
+func TestInstalledEtcd(t *testing.T) {
+	program, err := exec.LookPath("etcd")
+	if testing.Short() || err != nil && os.Getenv("CI") != "true" {
+		t.Skip("this needs etcd on the PATH, as from Debian's etcd-server, and is not short")
+	}
+	must(t, err)
+	ctx := t.Context()
+	certFile, keyFile, config := selfSigned(t)
+	clients, peers := "https://"+freeAddress(t), "http://"+freeAddress(t)
+	etcd := exec.CommandContext(ctx, program, "--data-dir", t.TempDir(), "--listen-client-urls", clients, "--advertise-client-urls", clients,
+		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers, "--bcrypt-cost", "4",
+		"--cert-file", certFile, "--key-file", keyFile, "--trusted-ca-file", certFile, "--client-cert-auth")
+	etcd.Env = []string{"ETCD_UNSUPPORTED_ARCH=arm64"}
+	must(t, etcd.Start())
+	t.Cleanup(func() { _ = etcd.Wait() })
+
+	admin, err := catalog.Connect(clients, catalog.ConnectOptions{TLS: config})
+	must(t, err)
+	defer admin.Close()
+	do := func(_ any, err error) { must(t, err) }
+	for user, password := range map[string]string{"root": rand.Text(), "weft": "its password"} {
+		do(admin.UserAdd(ctx, user, password))
+		do(admin.RoleAdd(ctx, user))
+		do(admin.UserGrantRole(ctx, user, user))
+	}
+	do(admin.RoleGrantPermission(ctx, "weft", "/books/", clientv3.GetPrefixRangeEnd("/books/"), clientv3.PermissionType(clientv3.PermReadWrite)))
+	do(admin.AuthEnable(ctx))
+
+	dir, questions := database(t, people(100)+emptyLedger, "", queries[0])
+	c := clustertest.Start(t, clustertest.Config{Nodes: 3, DB: dir, Flags: slices.Concat(spread, []string{"--lease", "2s"}), Etcd: []string{
+		"--etcd", clients + "/books", "--etcd-ca", certFile, "--etcd-cert", certFile, "--etcd-key", keyFile,
+		"--etcd-user", "weft", "--etcd-password-file", file(t, "password", "\uFEFFits password\r\n"),
+	}})
+	entries := &ledger{t: t}
+	for _, n := range c.Nodes {
+		must(t, entries.add(ctx, n, ""))
+	}
+	c.Writer().Kill()
+	for _, n := range c.Running() {
+		c.Await(func() error { return entries.add(ctx, n, "") })
+		must(t, entries.check(ctx, n))
+		must(t, questions[0].ask(ctx, t, n))
+	}
+	c.AwaitMetric("weft_cluster_members", 2)
+}

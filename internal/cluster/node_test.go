@@ -1,0 +1,163 @@
+//go:build unix
+
+package cluster_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/cluster"
+	"github.com/weft/weft/internal/cluster/clustertest"
+)
+
+func wantRows(t *testing.T, c *clustertest.Cluster, query string, want ...string) {
+	t.Helper()
+	for _, n := range c.Running() {
+		if rows, err := n.Query(t.Context(), prefix+query); err != nil || !slices.Equal(rows, want) {
+			t.Errorf("%s: %s gave %q, %v", n.Name, query, rows, err)
+		}
+	}
+}
+
+func wantText(t *testing.T, text string, pieces ...string) {
+	t.Helper()
+	for _, piece := range pieces {
+		if !strings.Contains(text, piece) {
+			t.Errorf("%q is not in:\n%s", piece, text)
+		}
+	}
+}
+
+func file(t *testing.T, name, content string) string {
+	path := filepath.Join(t.TempDir(), name)
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func TestEveryNodeServesEverything(t *testing.T) {
+	dir, questions := database(t, people(300), "", queries...)
+	c := clustertest.Start(t, clustertest.Config{Nodes: 3, DB: dir, Flags: spread})
+	ctx, leader := t.Context(), c.Writer()
+	for i, n := range c.Nodes {
+		for _, q := range questions {
+			must(t, q.ask(ctx, t, n))
+		}
+		for _, r := range []struct{ method, target, contentType, body string }{
+			{"POST", "/sparql", "application/sparql-update", "INSERT DATA { [] <x:mark> 1 }"},
+			{"POST", "/bigdata/namespace/kb/sparql", "application/x-www-form-urlencoded", "update=INSERT+DATA+{[]<x:mark>1}"},
+			{"POST", "/store?default", "text/turtle", "[] <x:mark> 1 ."},
+			{"POST", "/api/namespaces/kb/upload", "text/turtle", strings.Repeat("# so large that it is loaded in bulk\n", 40_000) + "[] <x:mark> 1 ."},
+			{"GET", "/ready", "", ""}, {"GET", "/", "", ""}, {"GET", "/api/namespaces", "", ""}, {"GET", "/bigdata/sparql?ESTCARD", "", ""},
+		} {
+			if _, _, err := n.Send(ctx, r.method, r.target, r.body, "Content-Type", r.contentType); err != nil {
+				t.Errorf("%s: %s: %v", n.Name, r.target, err)
+			}
+		}
+		wantRows(t, c, "SELECT (COUNT(*) AS ?n) { ?s :mark 1 }", fmt.Sprint(4*(i+1)))
+	}
+
+	follower := c.Others(leader)[0]
+	_, _, err := follower.Send(ctx, "POST", "/sparql", "DROP ALL", "Content-Type", "application/sparql-update", "X-Forwarded-For", "192.0.2.1")
+	if refusal, _ := errors.AsType[*clustertest.StatusError](err); refusal == nil || refusal.Status != http.StatusForbidden {
+		t.Errorf("a write through a proxy gave %v", err)
+	}
+
+	var overview cluster.Overview
+	getJSON(t, follower, "/api/cluster", &overview)
+	if overview.Self != follower.Name || overview.Writer != leader.Name || len(overview.Members) != 3 || overview.Members[0].URL != c.Nodes[0].URL {
+		t.Errorf("the overview is %+v", overview)
+	}
+	var analysis weft.Analysis
+	getJSON(t, follower, "/api/namespaces/kb/analyze?query="+url.QueryEscape(questions[0].text), &analysis)
+	if len(analysis.Nodes) != 3 {
+		t.Errorf("the analysis has the nodes %+v", analysis.Nodes)
+	}
+	wantText(t, c.MustRun("info"), "triples", "Writer: "+leader.Name, "Partitions", c.Nodes[2].URL)
+}
+
+func getJSON(t *testing.T, n *node, target string, value any) {
+	t.Helper()
+	text, _, err := n.Send(t.Context(), "GET", target, "")
+	must(t, err)
+	must(t, json.Unmarshal([]byte(text), value))
+}
+
+func TestCommandsOnARunningCluster(t *testing.T) {
+	c := clustertest.Start(t, clustertest.Config{Nodes: 2})
+	const reached = "SELECT (COUNT(*) AS ?n) { ?a :reaches ?b }"
+	wantText(t, c.MustRun("load", file(t, "a.ttl", prefix+":a :next :b ."), file(t, "b.ttl", prefix+":b :next :c .")), "added 2")
+	c.MustRun("rules", "set", file(t, "chain.rules", prefix+chainRules))
+	wantRows(t, c, reached, "3")
+	must(t, c.Nodes[1].Update(t.Context(), prefix+"INSERT DATA { :c :next :d }"))
+	if out, err := c.Command(t.Context(), "load", file(t, "good.ttl", prefix+":d :next :e ."), file(t, "bad.ttl", "oops")).CombinedOutput(); err == nil {
+		t.Errorf("a bad file was loaded: %s", out)
+	}
+	c.MustRun("compact")
+	wantRows(t, c, reached, "6")
+
+	backup := filepath.Join(t.TempDir(), "backup")
+	c.MustRun("backup", backup)
+	must(t, c.Nodes[0].Update(t.Context(), prefix+"DELETE DATA { :b :next :c }"))
+	out, _ := c.Command(t.Context(), "publish", "--db", backup).CombinedOutput()
+	wantText(t, string(out), "--replace")
+	wantRows(t, c, reached, "2")
+	c.MustRun("publish", "--db", backup, "--replace")
+	wantRows(t, c, reached, "6")
+	wantText(t, c.MustRun("dump"), "<x:b> <x:next> <x:c> .")
+	wantText(t, c.MustRun("check"), "no damage")
+
+	// A node that only reads never takes the writer's place.
+	reader := c.Add("--read-only")
+	c.Nodes[0].Stop()
+	c.Nodes[1].Stop()
+	if wantRows(t, c, reached, "6"); reader.Metric("weft_cluster_writer") != 0 {
+		t.Error("the reader is the writer")
+	}
+}
+
+// TestReplacingEveryNodeFailsNoRequest adds a node and stops the writer, again and again, under load.
+func TestReplacingEveryNodeFailsNoRequest(t *testing.T) {
+	dir, questions := database(t, people(300)+emptyLedger, "", queries...)
+	c := clustertest.Start(t, clustertest.Config{Nodes: 2, DB: dir, Flags: spread})
+	entries := &ledger{t: t}
+	for range 3 {
+		leaving, stopped := c.Writer(), make(chan struct{})
+		staying := c.Others(leaving)[0]
+		var clients sync.WaitGroup
+		for _, request := range []func(i int) error{
+			func(int) error { return entries.add(t.Context(), staying, "") },
+			func(i int) error { return questions[i%len(questions)].ask(t.Context(), t, staying) },
+		} {
+			clients.Go(func() {
+				for i := 0; ; i++ {
+					if err := request(i); err != nil {
+						t.Error(err)
+					}
+					select {
+					case <-stopped:
+						return
+					case <-time.After(5 * time.Millisecond):
+					}
+				}
+			})
+		}
+		c.Add()
+		c.AwaitUsable(3)
+		leaving.Stop()
+		c.AwaitUsable(2)
+		close(stopped)
+		clients.Wait()
+	}
+	must(t, entries.check(t.Context(), c.Writer()))
+}
