@@ -192,6 +192,14 @@ func wantRows(t testing.TB, db querier, query, want string) {
 
 const subjects = "SELECT ?s { ?s :p :o }"
 
+// wantSubjects counts them, which shows whether blank nodes were told apart.
+func wantSubjects(t testing.TB, db querier, want int) {
+	t.Helper()
+	if rows, err := answer(t.Context(), db, subjects); err != nil || len(rows) != want {
+		t.Fatalf("got the subjects %v, %v, want %d", rows, err, want)
+	}
+}
+
 // faultyKV lets a test decide the fate of each transaction.
 type faultyKV struct {
 	clientv3.KV

@@ -144,7 +144,7 @@ func (t *term) windUp() {
 	}
 	t.end()
 	if r.open.Err() == nil {
-		r.config.Logger.Warn("this process is no longer the writer", "term", catalog.Ordinal(t.ID))
+		r.config.Logger.Info("this process is no longer the writer", "term", catalog.Ordinal(t.ID))
 		_ = r.catalog.Vacate(r.open, t.Revision) // If that fails, govern does it.
 	}
 	t.leadership.Close()

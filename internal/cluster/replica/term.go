@@ -70,6 +70,7 @@ func (t *term) upload(object string, content io.ReaderAt, size int64) error {
 	case t.ctx.Err() != nil:
 		return store.ErrNotWriter
 	case err != nil:
+		t.replica.config.Logger.Warn("the writer cannot upload, and steps down", "error", err)
 		t.cancel()
 		return fmt.Errorf("%w: %s", store.ErrUnavailable, err.Error())
 	}

@@ -31,6 +31,9 @@ type Server struct {
 // Start returns a server that takes writes, and stops it when the test ends.
 func Start(t testing.TB) *Server {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("SeaweedFS takes 15 seconds to start")
+	}
 	weed, err := exec.LookPath("weed")
 	if err != nil {
 		const hint = "this test needs SeaweedFS's weed on the PATH: micromamba create --prefix DIR --channel conda-forge seaweedfs"
@@ -47,33 +50,41 @@ func Start(t testing.TB) *Server {
 	must(t, err)
 	defer output.Close()
 
-	ports := freePorts(t, 8)
+	parts := []string{"s3", "filer", "master", "volume"}
+	ports := freePorts(t, 2*len(parts))
 	cmd := exec.Command(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
-		"-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
+		"-master.volumeSizeLimitMB=4096", "-volume.max=64", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
 		"-s3", "-s3.config="+config, "-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock")
-	for i, part := range []string{"s3", "filer", "master", "volume"} {
+	for i, part := range parts {
 		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
 	}
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir}, output, output
+	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir}
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
 	must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
+		for i, part := range parts { // It has no setting for where these go.
+			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*i+1]))
+		}
+		if said, _ := os.ReadFile(log); t.Failed() {
+			t.Logf("the end of SeaweedFS's log:\n%s", said[max(len(said)-4000, 0):])
+		}
 	})
 
 	s := &Server{Addr: fmt.Sprintf("127.0.0.1:%d", ports[0]), Bucket: "weft"}
 	s.Client, err = minio.NewCore(s.Addr, &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: region, MaxRetries: 1})
 	must(t, err)
-	for start := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+	// The first write makes a volume, and the second then waits out the master's 15 seconds of warming up.
+	for start, written := time.Now(), 0; written < 2; time.Sleep(100 * time.Millisecond) {
 		_ = s.Client.MakeBucket(t.Context(), s.Bucket, minio.MakeBucketOptions{})
 		if _, err = s.Client.Client.PutObject(t.Context(), s.Bucket, "ready", strings.NewReader("yes"), 3, minio.PutObjectOptions{}); err == nil {
-			return s
-		}
-		if time.Since(start) > time.Minute {
-			said, _ := os.ReadFile(log)
-			t.Fatalf("SeaweedFS did not start: %v\n%s", err, said)
+			written++
+		} else if time.Since(start) > time.Minute {
+			t.Fatalf("SeaweedFS did not start: %v", err)
 		}
 	}
+	return s
 }
 
 // Env returns the environment in which s3:// addresses lead to the server, by way of a host:port.
