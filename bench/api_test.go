@@ -13,7 +13,8 @@ var (
 	apiWorkload = flag.String("workload", "social", "the workload for BenchmarkAPI, whose data the database holds")
 )
 
-// BenchmarkAPI times a workload through the Go API, reading every row as terms.
+// BenchmarkAPI times a workload in the engine alone, with its peak of memory, and through the Go API, reading
+// every row as terms.
 func BenchmarkAPI(b *testing.B) {
 	if *apiDatabase == "" {
 		b.Skip("name a database with -db")
@@ -28,7 +29,16 @@ func BenchmarkAPI(b *testing.B) {
 	}
 	defer db.Close()
 	for _, q := range queries {
-		b.Run(q.Name, func(b *testing.B) {
+		b.Run(q.Name+"/engine", func(b *testing.B) {
+			for b.Loop() {
+				analysis, err := db.Analyze(b.Context(), q.Text)
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(float64(analysis.PeakMemoryBytes)/(1<<20), "peak-MiB")
+			}
+		})
+		b.Run(q.Name+"/rows", func(b *testing.B) {
 			for b.Loop() {
 				rows, err := db.Query(b.Context(), q.Text)
 				if err != nil {

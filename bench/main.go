@@ -7,6 +7,8 @@
 //	go run ./bench commits weft=URL virtuoso=URL
 //	go run ./bench churn university weft=URL
 //	go run ./bench small weft=URL virtuoso=URL
+//	go run ./bench explore weft=URL qlever=URL
+//	go run ./bench cold social weft=URL -- weft serve --db social.db
 //	go run ./bench pressure weft=URL
 //	go run ./bench soak weft=URL
 //	go run ./bench limits social.db
@@ -42,7 +44,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.AddCommand(generateCommand(), peerCommand(), showCommand(), runCommand(), reportCommand(), commitsCommand(), churnCommand())
-	root.AddCommand(smallCommand(), pressureCommand(), soakCommand(), limitsCommand())
+	root.AddCommand(smallCommand(), exploreCommand(), coldCommand(), pressureCommand(), soakCommand(), limitsCommand())
 	root.AddCommand(rulesCommand())
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,7 @@ import (
 
 func peerCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "peer", Short: "Load and serve another database, on loopback, until interrupted"}
-	cmd.AddCommand(qleverCommand(), virtuosoCommand(), oxigraphCommand(), duckDBCommand())
+	cmd.AddCommand(qleverCommand(), virtuosoCommand(), oxigraphCommand(), duckDBCommand(), loopsCommand())
 	return cmd
 }
 
@@ -73,6 +74,17 @@ func duckDBCommand() *cobra.Command {
 	cmd.Flags().StringVar(&program, "program", "duckdb", "DuckDB's command line")
 	cmd.Flags().UintVar(&threads, "threads", uint(runtime.NumCPU()), "threads a query")
 	cmd.Flags().UintVar(&gibibytes, "memory-gib", 4, "the limit of its memory, and that of its temporary files")
+	return cmd
+}
+
+func loopsCommand() *cobra.Command {
+	var file string
+	cmd := hostCommand("loops", "Plain Go loops for a few queries of social-wide, on one core", func(config peer.Config) (peer.Peer, error) {
+		return peer.Loops{Config: config, File: file}, nil
+	})
+	cmd.Long = cmd.Short + ": " + strings.Join(peer.LoopNames(), ", ")
+	cmd.Flags().StringVar(&file, "data", "", "the social data, in N-Triples")
+	cmd.MarkFlagsOneRequired("data")
 	return cmd
 }
 

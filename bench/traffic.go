@@ -37,10 +37,35 @@ func (f *lookupFlags) draw(cmd *cobra.Command, addresses []string) ([]measure.En
 // comparedLookups is how many answers are compared row by row. Of the others the size is checked.
 const comparedLookups = 1000
 
+// saturationFlags say how to send lookups as fast as they are answered.
+type saturationFlags struct {
+	clients  []int
+	duration time.Duration
+}
+
+func (f *saturationFlags) addFlags(cmd *cobra.Command, clients ...int) {
+	cmd.Flags().IntSliceVar(&f.clients, "clients", clients, "the numbers of concurrent clients to try")
+	cmd.Flags().DurationVar(&f.duration, "duration", 4*time.Second, "of each measurement")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if slices.Min(f.clients) < 1 || f.duration <= 0 {
+			return errors.New("--clients and --duration must be positive")
+		}
+		return nil
+	}
+}
+
+func (f *saturationFlags) run(cmd *cobra.Command, endpoints []measure.Endpoint, lookups *traffic.Lookups, compared int) error {
+	for _, e := range endpoints[1:] {
+		if err := lookups.Compare(cmd.Context(), endpoints[0], e, compared); err != nil {
+			return err
+		}
+	}
+	return printRates(cmd, endpoints, f.clients, f.duration/2, f.duration, lookups.Saturate)
+}
+
 func smallCommand() *cobra.Command {
 	var f lookupFlags
-	var clients []int
-	var duration time.Duration
+	var saturation saturationFlags
 	cmd := &cobra.Command{
 		Use:   "small NAME=URL...",
 		Short: "Count the small queries that endpoints with the university data answer in a second",
@@ -48,24 +73,45 @@ func smallCommand() *cobra.Command {
 			"the duration. Each answer must have the size that the first endpoint's had, and a thousand are compared in full.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if slices.Min(clients) < 1 || duration <= 0 {
-				return errors.New("--clients and --duration must be positive")
-			}
 			endpoints, lookups, err := f.draw(cmd, args)
 			if err != nil {
 				return err
 			}
-			for _, e := range endpoints[1:] {
-				if err := lookups.Compare(cmd.Context(), endpoints[0], e, comparedLookups); err != nil {
-					return err
-				}
-			}
-			return printRates(cmd, endpoints, clients, duration/2, duration, lookups.Saturate)
+			return saturation.run(cmd, endpoints, lookups, comparedLookups)
 		},
 	}
 	f.addFlags(cmd)
-	cmd.Flags().IntSliceVar(&clients, "clients", []int{8, 64}, "the numbers of concurrent clients to try")
-	cmd.Flags().DurationVar(&duration, "duration", 4*time.Second, "of each measurement")
+	saturation.addFlags(cmd, 8, 64)
+	return cmd
+}
+
+func exploreCommand() *cobra.Command {
+	var saturation saturationFlags
+	var mixes, products uint
+	cmd := &cobra.Command{
+		Use:   "explore NAME=URL...",
+		Short: "Count the queries of a shopper's mix that endpoints with the shop data answer in a second",
+		Long: "Send mixes of 25 queries, in the shape of the Berlin SPARQL Benchmark's explore use case, from concurrent clients.\n" +
+			"Each answer must have the size that the first endpoint's had, and those of ten mixes are compared in full.",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if mixes == 0 || products == 0 {
+				return errors.New("--mixes and --products must be at least 1")
+			}
+			endpoints, err := parseEndpoints(args)
+			if err != nil {
+				return err
+			}
+			lookups, err := traffic.NewExplore(cmd.Context(), endpoints[0], int(mixes), int(products))
+			if err != nil {
+				return err
+			}
+			return saturation.run(cmd, endpoints, lookups, 250)
+		},
+	}
+	cmd.Flags().UintVar(&mixes, "mixes", 200, "mixes to draw, each query with its own constants")
+	cmd.Flags().UintVar(&products, "products", 28_000, "how many the constants come from; 10M triples hold about 29,000")
+	saturation.addFlags(cmd, 1, 8)
 	return cmd
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,7 +16,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/bench/measure"
-	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/termkey"
 )
 
@@ -53,17 +51,7 @@ func (d DuckDB) Serve(ctx context.Context, ready func(url string)) error {
 			return err
 		}
 	}
-	listener, err := net.Listen("tcp", d.Listen.String())
-	if err != nil {
-		return err
-	}
-	server := &http.Server{Handler: &twinEndpoint{DuckDB: d, shell: s, terms: terms}, ReadHeaderTimeout: d.Timeout}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	ready(fmt.Sprintf("http://%s/sparql", d.Listen))
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return d.serve(ctx, &twinEndpoint{DuckDB: d, shell: s, terms: terms}, ready)
 }
 
 // shell is a running command line, which takes one statement at a time.
@@ -139,7 +127,7 @@ func (e *twinEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		// What the timer rounds to nothing is taken to be in the middle of the times that it might be.
 		w.Header().Set(measure.OwnTimeHeader, max(elapsed, time.Millisecond/4).String())
-		err = e.write(w, r.Header.Get("Accept"), lines)
+		err = e.terms.write(w, r.Header.Get("Accept"), lines)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -155,25 +143,4 @@ func (e *twinEndpoint) run(ctx context.Context, sql string) (lines []string, ela
 		lines, _, err = e.shell.execute(ctx, "FROM answer")
 	}
 	return lines, elapsed, err
-}
-
-// write turns a header and rows of numbers into a result.
-func (e *twinEndpoint) write(w io.Writer, mediaType string, lines []string) error {
-	head := results.Head{Shape: results.Solutions, Vars: strings.Split(lines[0], ",")}
-	cols := make([]termkey.Column, len(head.Vars))
-	for _, line := range lines[1:] {
-		for c, cell := range strings.Split(line, ",") {
-			cols[c].Add(e.terms.key(cell))
-		}
-	}
-	for _, format := range head.Shape.Formats() {
-		if format.MediaType() == mediaType {
-			out, err := results.NewWriter(w, format, head)
-			if err != nil {
-				return err
-			}
-			return errors.Join(out.Write(out.NewEncoder()(nil, cols, len(lines)-1)), out.Close())
-		}
-	}
-	return fmt.Errorf("no format of results is %q", mediaType)
 }

@@ -48,6 +48,15 @@ func startServer(ctx context.Context, dir, announcement, program string, args ..
 	return s, nil
 }
 
+// Start runs a command until it prints a line with a URL, as servers do once they are ready.
+func Start(ctx context.Context, command []string) (stop func() error, err error) {
+	s, err := startServer(ctx, "", "http://", command[0], command[1:]...)
+	if err != nil {
+		return nil, err
+	}
+	return s.stop, nil
+}
+
 func readUntil(r io.Reader, mark string) (before string, found bool) {
 	var said strings.Builder
 	for lines := bufio.NewScanner(r); lines.Scan(); {

@@ -54,6 +54,16 @@ type tables struct {
 	rows    map[string][][2]int32
 }
 
+func readTables(ctx context.Context, file string) (*tables, error) {
+	in, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	t := &tables{make(map[string]int32), make(map[string][][2]int32)}
+	return t, syntax.Parse(ctx, in, syntax.NTriples, syntax.Options{Name: file}, t)
+}
+
 // Quad implements termkey.QuadSink.
 func (t *tables) Quad(s, p, o, _ []byte) error {
 	subject, subjectFits := t.serial(s)
@@ -81,13 +91,8 @@ func (t *tables) serial(key []byte) (int32, bool) {
 // text, which no twin reads. Its time is not DuckDB's.
 func (d DuckDB) Load(ctx context.Context, file string) (stats LoadStats, err error) {
 	start := time.Now()
-	in, err := os.Open(file)
-	if err != nil {
-		return stats, err
-	}
-	defer in.Close()
-	t := &tables{make(map[string]int32), make(map[string][][2]int32)}
-	if err := errors.Join(syntax.Parse(ctx, in, syntax.NTriples, syntax.Options{Name: file}, t), os.MkdirAll(d.Dir, 0o777)); err != nil {
+	t, err := readTables(ctx, file)
+	if err := errors.Join(err, os.MkdirAll(d.Dir, 0o777)); err != nil {
 		return stats, err
 	}
 	terms, numbers := slices.Sorted(maps.Keys(t.serials)), make([]int32, len(t.serials))

@@ -15,7 +15,7 @@ import (
 	"github.com/weft/weft/internal/results"
 )
 
-// Lookups are small queries on the university data, each with other constants, and the size of each answer.
+// Lookups are small queries, each with other constants, and the size of each answer.
 type Lookups struct {
 	queries []string
 	values  []int
@@ -39,22 +39,30 @@ const (
 
 // NewLookups draws queries about the first universities, and learns their answers from an endpoint.
 func NewLookups(ctx context.Context, from measure.Endpoint, count, universities int) (*Lookups, error) {
-	l, random, c := new(Lookups), rand.New(rand.NewPCG(1, 1)), newConn(ctx, from)
+	queries, random := make([]string, count), rand.New(rand.NewPCG(1, 1))
+	for i := range queries {
+		template := lookupTemplates[i%len(lookupTemplates)]
+		queries[i] = lookupPrologue + fmt.Sprintf(template.text, random.IntN(universities), random.IntN(departments), random.IntN(template.numbers))
+	}
+	return learn(ctx, from, queries, count/10, fmt.Sprint(universities, " universities"))
+}
+
+// learn takes the size of each answer from an endpoint. With too many empty ones, it does not hold the data.
+func learn(ctx context.Context, from measure.Endpoint, queries []string, mostEmpty int, data string) (*Lookups, error) {
+	l, c := &Lookups{queries, make([]int, len(queries))}, newConn(ctx, from)
 	defer c.close()
 	empty := 0
-	for i := range count {
-		template := lookupTemplates[i%len(lookupTemplates)]
-		query := lookupPrologue + fmt.Sprintf(template.text, random.IntN(universities), random.IntN(departments), random.IntN(template.numbers))
+	for i, query := range queries {
 		body, err := c.exchange(queryRequest(from, query, results.JSON.MediaType()))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", from.Name, err)
 		}
-		if l.queries, l.values = append(l.queries, query), append(l.values, countValues(body)); l.values[i] == 0 {
+		if l.values[i] = countValues(body); l.values[i] == 0 {
 			empty++
 		}
 	}
-	if empty > count/10 {
-		return nil, fmt.Errorf("%s has no answer to %d of %d lookups: it does not hold %d universities", from.Name, empty, count, universities)
+	if empty > mostEmpty {
+		return nil, fmt.Errorf("%s has no answer to %d of %d lookups: it does not hold %s", from.Name, empty, len(queries), data)
 	}
 	return l, nil
 }

@@ -23,17 +23,34 @@ func serve(t *testing.T, opts server.Options) (*servertest.Server, measure.Endpo
 	return s, e
 }
 
-func TestLookups(t *testing.T) {
-	s, e := serve(t, server.Options{})
-	_, other := serve(t, server.Options{})
-	university, err := dataset.ByName("university")
+func fill(t *testing.T, s *servertest.Server, name string, triples int64) {
+	source, err := dataset.ByName(name)
 	s.Check(err)
 	var data bytes.Buffer
 	w := syntax.NewWriter(&data, syntax.NTriples, nil)
-	_, err = university.Generate(w, dataset.Options{Triples: 120_000})
+	_, err = source.Generate(w, dataset.Options{Triples: triples})
 	s.Check(errors.Join(err, w.Close()))
 	_, err = s.DB.Load(t.Context(), nil, weft.Reader(&data, weft.NTriples))
 	s.Check(err)
+}
+
+func TestExplore(t *testing.T) {
+	s, e := serve(t, server.Options{})
+	fill(t, s, "shop", 40_000)
+	lookups, err := NewExplore(t.Context(), e, 2, 100)
+	s.Check(err)
+	if n := len(slices.Compact(slices.Sorted(slices.Values(lookups.queries)))); len(lookups.queries) != 50 || n < 45 {
+		t.Errorf("%d queries, of which %d differ", len(lookups.queries), n)
+	}
+	if _, err := NewExplore(t.Context(), e, 2, 1_000_000); err == nil {
+		t.Error("drew products that the data lacks")
+	}
+}
+
+func TestLookups(t *testing.T) {
+	s, e := serve(t, server.Options{})
+	_, other := serve(t, server.Options{})
+	fill(t, s, "university", 120_000)
 
 	if _, err := NewLookups(t.Context(), other, 30, 1); err == nil {
 		t.Error("an empty database had the answers")

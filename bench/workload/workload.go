@@ -57,12 +57,17 @@ func ByName(name string) ([]Query, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no workload %q: choose from %s", name, strings.Join(Names(), ", "))
 	}
+	return Parse(source), nil
+}
+
+// Parse returns the queries of a file.
+func Parse(source []byte) []Query {
 	sections := strings.Split(unixLines(source), "\n## ")
 	var queries []Query
 	for _, section := range sections[1:] {
 		queries = append(queries, parseQuery(sections[0], section))
 	}
-	return queries, nil
+	return queries
 }
 
 func unixLines(source []byte) string { return strings.ReplaceAll(string(source), "\r\n", "\n") }
