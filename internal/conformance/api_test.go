@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/weft/weft"
@@ -51,14 +52,26 @@ func newLoopbackWeb(t *testing.T, q question) loopbackWeb {
 	if !strings.Contains(q.query, "SERVICE") {
 		return loopbackWeb{}
 	}
-	mux := http.NewServeMux()
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	web := loopbackWeb{server.URL + "/"}
-	for iri, documents := range q.services {
-		mux.Handle("/"+strings.TrimPrefix(iri, "http://"), endpoint(t, web.open(t, documents)))
-	}
+	web, serve := startLoopbackWeb(t)
+	serve(t, q)
 	return web
+}
+
+// startLoopbackWeb also returns the function that makes it serve a question's endpoints.
+func startLoopbackWeb(t *testing.T) (web loopbackWeb, serve func(*testing.T, question)) {
+	var mux atomic.Pointer[http.ServeMux]
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { mux.Load().ServeHTTP(w, r) }))
+	t.Cleanup(server.Close)
+	web.url = server.URL + "/"
+	return web, func(t *testing.T, q question) { mux.Store(web.endpoints(t, q)) }
+}
+
+func (w loopbackWeb) endpoints(t *testing.T, q question) *http.ServeMux {
+	mux := http.NewServeMux()
+	for iri, documents := range q.services {
+		mux.Handle("/"+strings.TrimPrefix(iri, "http://"), endpoint(t, w.open(t, documents)))
+	}
+	return mux
 }
 
 func endpoint(t *testing.T, db *weft.DB) http.HandlerFunc {

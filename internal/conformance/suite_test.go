@@ -70,7 +70,7 @@ func askReference(t *testing.T, q question) reference.Answer {
 
 // checkBoth holds the reference evaluator and the engine to one expectation. The reference says which
 // rows are tied.
-func checkBoth(t *testing.T, q question, want rows, same func(got, want rows, ranks []int) bool) {
+func checkBoth(t *testing.T, ask asker, q question, want rows, same func(got, want rows, ranks []int) bool) {
 	answer := askReference(t, q)
 	check := func(t *testing.T, got rows) {
 		if !same(got, want, answer.Ranks) {
@@ -78,10 +78,15 @@ func checkBoth(t *testing.T, q question, want rows, same func(got, want rows, ra
 		}
 	}
 	t.Run("reference", func(t *testing.T) { check(t, answer.Rows) })
-	t.Run("engine", func(t *testing.T) { check(t, askEngine(t, q)) })
+	t.Run("engine", func(t *testing.T) { check(t, ask(t, q)) })
 }
 
-func TestW3C(t *testing.T) {
+// asker answers a question with the engine.
+type asker func(t *testing.T, q question) rows
+
+func TestW3C(t *testing.T) { runQuerySuites(t, askEngine) }
+
+func runQuerySuites(t *testing.T, ask asker) {
 	for _, suite := range []struct {
 		name, manifest string
 		tests          int
@@ -99,19 +104,19 @@ func TestW3C(t *testing.T) {
 				t.Errorf("found %d tests, want %d", len(tests), suite.tests)
 			}
 			for _, test := range tests {
-				t.Run(path.Base(test.Name), func(t *testing.T) { runW3C(t, test) })
+				t.Run(path.Base(test.Name), func(t *testing.T) { runW3C(t, ask, test) })
 			}
 		})
 	}
 }
 
-func runW3C(t *testing.T, test *w3c.Test) {
+func runW3C(t *testing.T, ask asker, test *w3c.Test) {
 	q, result := questionOf(t, test), test.File(t, test.Result)
 	q.format = resultFormats[path.Ext(result.Path)]
 	parsed := q.parse(t)
 	normal := normalForm(test, parsed)
 	lax := test.Graph.Object(test.Node, w3c.MF+"resultCardinality") == rdf.IRI(w3c.MF+"LaxCardinality")
-	checkBoth(t, q, readExpected(t, result, parsed), func(got, want rows, ranks []int) bool {
+	checkBoth(t, ask, q, readExpected(t, result, parsed), func(got, want rows, ranks []int) bool {
 		if lax {
 			return len(got) <= len(want) && w3c.SameRows(distinctRows(got), distinctRows(want))
 		}
@@ -211,7 +216,7 @@ func TestCases(t *testing.T) {
 			want = append(want, plainRow(values))
 		}
 		t.Run(c.Name, func(t *testing.T) {
-			checkBoth(t, q, want, func(got, want rows, ranks []int) bool { return sameRows(mapTerms(got, plain), want, ranks) })
+			checkBoth(t, askEngine, q, want, func(got, want rows, ranks []int) bool { return sameRows(mapTerms(got, plain), want, ranks) })
 		})
 	}
 	if found != cases {

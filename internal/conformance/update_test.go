@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/weft/weft"
@@ -19,7 +20,18 @@ const (
 	rdfsLabel           = "http://www.w3.org/2000/01/rdf-schema#label"
 )
 
+// updater runs a request on some documents with the engine, and returns the statements that it leaves.
+type updater func(t *testing.T, before []document, request, base string) []rdf.Quad
+
 func TestW3CUpdates(t *testing.T) {
+	runUpdateSuites(t, func(t *testing.T, before []document, request, base string) []rdf.Quad {
+		db := loopbackWeb{}.open(t, before)
+		must(db.Update(t.Context(), request, weft.Base(base)))(t)
+		return dumpQuads(t, db)
+	})
+}
+
+func runUpdateSuites(t *testing.T, update updater) {
 	for _, suite := range []struct {
 		name  string
 		tests int
@@ -32,13 +44,13 @@ func TestW3CUpdates(t *testing.T) {
 				t.Errorf("found %d tests, want %d", len(tests), suite.tests)
 			}
 			for _, test := range tests {
-				t.Run(path.Base(test.Name), func(t *testing.T) { runW3CUpdate(t, test) })
+				t.Run(path.Base(test.Name), func(t *testing.T) { runW3CUpdate(t, update, test) })
 			}
 		})
 	}
 }
 
-func runW3CUpdate(t *testing.T, test *w3c.Test) {
+func runW3CUpdate(t *testing.T, update updater, test *w3c.Test) {
 	file := test.File(t, test.Graph.Object(test.Action, updateTestNamespace+"request"))
 	request, before := file.Text(t), graphStore(t, test, test.Action)
 	want := referenceDatabase(t, graphStore(t, test, test.Result)).Quads
@@ -48,11 +60,7 @@ func runW3CUpdate(t *testing.T, test *w3c.Test) {
 		}
 	}
 	t.Run("reference", func(t *testing.T) { check(t, updateReference(t, before, request, file.IRI).Quads) })
-	t.Run("engine", func(t *testing.T) {
-		db := loopbackWeb{}.open(t, before)
-		must(db.Update(t.Context(), request, weft.Base(file.IRI)))(t)
-		check(t, dumpQuads(t, db))
-	})
+	t.Run("engine", func(t *testing.T) { check(t, update(t, before, request, file.IRI)) })
 }
 
 // graphStore returns the documents that a test has in the store, before or after.
@@ -86,9 +94,13 @@ func dumpQuads(t *testing.T, db *weft.DB) []rdf.Quad {
 
 func snapshotQuads(t *testing.T, s *weft.Snapshot) []rdf.Quad {
 	var dump bytes.Buffer
-	var quads w3c.Quads
 	succeed(t, s.Dump(t.Context(), &dump, nil))
-	succeed(t, syntax.Parse(t.Context(), &dump, syntax.NQuads, syntax.Options{}, &quads))
+	return parseQuads(t, dump.String())
+}
+
+func parseQuads(t *testing.T, text string) []rdf.Quad {
+	var quads w3c.Quads
+	succeed(t, syntax.Parse(t.Context(), strings.NewReader(text), syntax.NQuads, syntax.Options{}, &quads))
 	return quads
 }
 
