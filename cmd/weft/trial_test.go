@@ -36,7 +36,7 @@ func TestTrial(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	trial.interrupt(t)
-	if stderr, code := trial.finish(); strings.Contains(stderr, "ERROR") || code != 0 {
+	if stderr, code := trial.finish(); stderr != "" || code != 0 {
 		t.Errorf("got %d, %q", code, stderr)
 	}
 }

@@ -13,9 +13,12 @@ import (
 	"github.com/weft/weft/internal/cluster/clustertest"
 )
 
-var population = flag.Int("people", 50_000, "the size of the database that is larger than the caches")
+const defaultPopulation = 50_000
+
+var population = flag.Int("people", defaultPopulation, "the size of the database that is larger than the caches")
 
 func TestDatabaseLargerThanTheCaches(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("loading it is not short")
 	}
@@ -27,9 +30,9 @@ func TestDatabaseLargerThanTheCaches(t *testing.T) {
 	must(t, err)
 	limit := info.Bytes / 3
 	c := clustertest.Start(t, clustertest.Config{Nodes: 4, DB: dir, S3: true, Flags: []string{"--cache-size", strconv.FormatInt(limit, 10)}})
-	for i, n := range c.Nodes {
+	for i, n := range c.Nodes { // At the usual size, each question goes to one node.
 		for j, q := range questions {
-			if *rounds > 0 || j%len(c.Nodes) == i {
+			if *population > defaultPopulation || j%len(c.Nodes) == i {
 				must(t, q.ask(t.Context(), t, n))
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -32,19 +33,20 @@ const longResult = "SELECT ?a ?b ?c ?d ?name ?other { ?a :knows ?b . ?b :knows ?
 
 // TestFailures strikes a cluster that is under load, round after round.
 func TestFailures(t *testing.T) {
+	t.Parallel()
 	all, lease := scenarios(), cluster.DefaultLease
 	var plan []scenario
 	if *rounds == 0 {
 		lease = cluster.MinLease
-		plan = []scenario{{faults[0], worker, paging}, {faults[1], writer, committing}, {faults[2], writer, closing}}
+		plan = []scenario{{faults[0], worker, paging}, {faults[1], writer, committing}, {faults[2], writer, inferring}}
 	}
 	shuffled := rand.New(rand.NewPCG(1, 1)).Perm(len(all))
 	for i := range *rounds {
 		plan = append(plan, all[shuffled[(*first+i)%len(all)]])
 	}
-	dir, questions := database(t, people(1500)+emptyLedger, chainRules, append([]string{longResult, longResult + " LIMIT 1000000"}, queries...)...)
+	dir, questions := database(t, people(1500)+emptyLedger, rulesOf(0), append([]string{longResult, longResult + " LIMIT 1000000"}, queries...)...)
 	b := &battery{t: t, lease: lease, long: map[activity]question{streaming: questions[0], paging: questions[1]}, questions: questions[2:], ledger: ledger{t: t}}
-	b.Cluster = clustertest.Start(t, clustertest.Config{Nodes: 3, DB: dir, S3: true, Links: true, Flags: append([]string{
+	b.Cluster = clustertest.Start(t, clustertest.Config{Nodes: 3, DB: dir, S3: *rounds > 0, Links: true, Flags: append([]string{
 		"--lease", lease.String(), "--set", "merge-after=500ms", "--set", "collect-grace=1s", "--slow-query", "0",
 	}, spread...)})
 	for i, s := range plan {
@@ -56,6 +58,13 @@ func TestFailures(t *testing.T) {
 		t.Error("no query ran on several nodes")
 	}
 	b.MustRun("check")
+	for _, n := range b.Nodes {
+		count := func(message string) int { return strings.Count(n.Log(), message) }
+		t.Logf("%s: %d runs lost a node, %d replies were cut off, %d writes were in doubt", n.Name, count("a query lost a node"), count("reply cut off"), count("write in doubt"))
+		if count("level=ERROR") > 0 {
+			t.Errorf("%s has logged an error", n.Name)
+		}
+	}
 }
 
 // battery is a cluster and what its clients know.
@@ -66,7 +75,7 @@ type battery struct {
 	long      map[activity]question
 	questions []question
 	ledger    ledger
-	chains    atomic.Int64
+	changes   atomic.Int64
 }
 
 func (b *battery) round(number int, s scenario) {
@@ -206,7 +215,8 @@ func (b *battery) startActivity(a activity, n *node, random *rand.Rand) underWay
 	act := map[activity]func() error{
 		querying:   func() error { return q.ask(ctx, b.t, n) },
 		committing: func() error { return b.ledger.add(ctx, n, "") },
-		closing:    func() error { return b.ledger.add(ctx, n, newChain(fmt.Sprint("c", b.chains.Add(1)), links)) },
+		inferring:  func() error { return setRules(ctx, n, int(b.changes.Add(1)%20)) },
+		closing:    func() error { return b.ledger.add(ctx, n, newChain(fmt.Sprint("c", b.changes.Add(1)), links)) },
 	}[a]
 	takes := time.Hour
 	for range 2 {

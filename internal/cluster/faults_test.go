@@ -2,7 +2,13 @@
 
 package cluster_test
 
-import "github.com/weft/weft/internal/cluster/clustertest"
+import (
+"context"
+"io"
+"strings"
+
+"github.com/weft/weft/internal/cluster/clustertest"
+)
 
 type node = clustertest.Node
 
@@ -52,6 +58,22 @@ var faults = []fault{
 	{"etcd silent", noRole, onAll(func(n *node) { n.Etcd.Cut() }), onAll((*node).Heal)},
 	{"etcd stopped", noRole, func(c *clustertest.Cluster, _ *node) { c.StopEtcd() }, func(c *clustertest.Cluster, _ *node) { c.StartEtcd() }},
 	{"S3 silent", noRole, onAll(func(n *node) { n.Store.Cut() }), onAll((*node).Heal)},
+	{"kill all", noRole, onAll((*node).Kill), onAll((*node).Start)},
+	{"kill a load", noRole, killALoad, onAll(func(*node) {})},
+}
+
+// killALoad lets a command take the writer's place and read some statements, which would break the ledger.
+func killALoad(c *clustertest.Cluster, _ *node) {
+	ctx, kill := context.WithCancel(c.Context())
+	load := c.Command(ctx, "load", "--format", "nt", "-")
+	input, err := load.StdinPipe()
+	must(c, err)
+	must(c, load.Start())
+	// More than a pipe holds, so that the write ends only once the load is reading.
+	_, err = io.WriteString(input, strings.Repeat("<x:ledger> <x:count> \"-1\" .\n", 20_000))
+	kill()
+	_ = load.Wait()
+	must(c, err)
 }
 
 // activity is what is under way when a fault strikes, beside the clients that never stop.
@@ -62,10 +84,11 @@ const (
 	streaming  activity = "long result" // of which some has been read
 	paging     activity = "long page"   // the same, in a stable order
 	committing activity = "commit"
-	closing    activity = "closure"
+	closing    activity = "closure" // of the statements that a commit changes
+	inferring  activity = "new rules"
 )
 
-var activities = []activity{committing, streaming, closing, querying, paging}
+var activities = []activity{committing, streaming, closing, querying, paging, inferring}
 
 type scenario struct {
 	fault

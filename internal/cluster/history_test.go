@@ -199,6 +199,18 @@ const chainRules = `
 	CONSTRUCT { ?a :reaches ?b } WHERE { ?a :next ?b } ;
 	CONSTRUCT { ?a :reaches ?c } WHERE { ?a :reaches ?b . ?b :next ?c }`
 
+// rulesOf returns further rules, which name a town and find who is two steps from someone in it.
+func rulesOf(town int) string {
+	return fmt.Sprintf(`%s ;
+	CONSTRUCT { :rules :about :t%[2]d } WHERE { :ledger :count ?n } ;
+	CONSTRUCT { ?a :near ?c } WHERE { ?a :knows ?b . ?b :knows ?c . ?c :town :t%[2]d }`, chainRules, town)
+}
+
+func setRules(ctx context.Context, n *clustertest.Node, town int) error {
+	_, _, err := n.Send(ctx, http.MethodPut, "/api/namespaces/kb/rules", prefix+rulesOf(town))
+	return err
+}
+
 func newChain(name string, links int) string {
 	var chain strings.Builder
 	for i := range links {
@@ -209,13 +221,17 @@ func newChain(name string, links int) string {
 
 func checkClosure(ctx context.Context, t testing.TB, n *clustertest.Node) error {
 	t.Helper()
-	rows, err := n.Query(ctx, prefix+"SELECT ?links ?pairs { { SELECT (COUNT(*) AS ?links) { ?a :next ?b } } { SELECT (COUNT(*) AS ?pairs) { ?a :reaches ?b } } }")
+	rows, err := n.Query(ctx, prefix+`SELECT ?links ?pairs ?near ?due {
+		{ SELECT (COUNT(*) AS ?links) { ?a :next ?b } } { SELECT (COUNT(*) AS ?pairs) { ?a :reaches ?b } }
+		{ SELECT (COUNT(*) AS ?near) { ?a :near ?c } }
+		{ SELECT (COUNT(*) AS ?due) { SELECT DISTINCT ?a ?c { :rules :about ?t . ?c :town ?t . ?b :knows ?c . ?a :knows ?b } } } }`)
 	if err != nil {
 		return err
 	}
-	var links, pairs int
-	if _, err := fmt.Sscan(strings.Join(rows, "\n"), &links, &pairs); err != nil || len(rows) != 1 || pairs != links*(links+1)/2 {
-		t.Errorf("%s has the links and pairs %q", n.Name, rows)
+	var links, pairs, near, due int
+	if _, err := fmt.Sscan(strings.Join(rows, "\n"), &links, &pairs, &near, &due); err != nil || len(rows) != 1 ||
+		pairs != links*(links+1)/2 || near != due || near == 0 {
+		t.Errorf("%s has the links, pairs, near and due %q", n.Name, rows)
 	}
 	return nil
 }

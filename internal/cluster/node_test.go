@@ -83,6 +83,7 @@ func TestEveryNodeServesEverything(t *testing.T) {
 	if len(analysis.Nodes) != 3 {
 		t.Errorf("the analysis has the nodes %+v", analysis.Nodes)
 	}
+	wantRows(t, c, "SELECT (COUNT(*) AS ?n) { ?name <http://www.bigdata.com/rdf/search#search> 'person' . ?a :name ?name }", "300")
 	wantText(t, c.MustRun("info"), "triples", "Writer: "+leader.Name, "Partitions", c.Nodes[2].URL)
 }
 
@@ -160,4 +161,31 @@ func TestReplacingEveryNodeFailsNoRequest(t *testing.T) {
 		clients.Wait()
 	}
 	must(t, entries.check(t.Context(), c.Writer()))
+}
+
+func TestNodesWithoutEtcdSaySo(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, clustertest.Config{Nodes: 2, Flags: []string{"--lease", "2s"}})
+	c.StopEtcd()
+	var requests sync.WaitGroup
+	for _, n := range c.Nodes {
+		for target, body := range map[string]string{"/sparql": "query=ASK{}", "/bigdata/sparql": "update=INSERT+DATA{<x:a><x:p>1}", "/ready": "", "/api/cluster": ""} {
+			requests.Go(func() {
+				method := map[bool]string{true: "GET", false: "POST"}[body == ""]
+				_, _, err := n.Send(t.Context(), method, target, body, "Content-Type", "application/x-www-form-urlencoded")
+				if outcomeOf(t, n, err) != refused {
+					t.Errorf("%s: %s gave %v", n.Name, target, err)
+				}
+			})
+		}
+	}
+	requests.Wait()
+	for _, n := range c.Nodes {
+		if _, _, err := n.Send(t.Context(), "GET", "/health", ""); err != nil || !(n.Metric("weft_cache_limit_bytes") > 0) {
+			t.Errorf("%s has no health or metrics: %v", n.Name, err)
+		}
+	}
+	c.StartEtcd()
+	c.Await(func() error { return c.Nodes[0].Update(t.Context(), "INSERT DATA { <x:a> <x:p> 2 }") })
+	wantRows(t, c, "SELECT ?o { :a :p ?o }", "2")
 }

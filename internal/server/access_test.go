@@ -36,6 +36,8 @@ var (
 		{"POST", "/api/namespaces", "application/json", `{"name":"new"}`},
 		{"DELETE", "/api/namespaces/kb", "", ""},
 		{"POST", "/api/namespaces/kb/upload", turtle, oneFact},
+		{"PUT", "/api/namespaces/kb/rules", "", "CONSTRUCT { ?s <x:q> ?o } WHERE { ?s <x:p> ?o }"},
+		{"DELETE", "/api/namespaces/kb/rules", "", ""},
 		{"POST", "/bigdata/sparql", call.UpdateType, mark},
 		{"POST", "/bigdata/namespace/kb", call.FormType, "update=DROP+ALL&explain"},
 		{"POST", "/bigdata/sparql", "text/plain", oneFact},

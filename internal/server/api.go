@@ -24,6 +24,8 @@ func (s *server) addAPI(routes map[string]call.Handler) {
 	routes["POST /api/namespaces"] = call.Requiring(access.Write, s.createNamespace)
 	routes["DELETE /api/namespaces/{namespace}"] = call.Requiring(access.Write, s.inNamespace(s.deleteNamespace))
 	routes["POST /api/namespaces/{namespace}/upload"] = call.Changing(s.inNamespace(upload))
+	routes["PUT /api/namespaces/{namespace}/rules"] = call.Changing(s.inNamespace(setRules))
+	routes["DELETE /api/namespaces/{namespace}/rules"] = call.Changing(s.inNamespace(clearRules))
 	routes["/api/namespaces/{namespace}/analyze"] = s.inNamespace(s.analyze)
 	routes["GET /api/namespaces/{namespace}/why"] = s.inNamespace(why)
 	routes["GET /api/cluster"] = call.Requiring(access.Admin, s.describeCluster)
@@ -105,8 +107,6 @@ func (s *server) listNamespaces(c *call.Call) error {
 	return c.ReplyJSON(entries)
 }
 
-var shippedRules = map[string]func() weft.RuleFile{"": nil, "rdfs": weft.RDFS, "owl-rl": weft.OWLRL}
-
 func (s *server) createNamespace(c *call.Call) error {
 	body, err := c.ReadAll()
 	if err != nil {
@@ -121,8 +121,8 @@ func (s *server) createNamespace(c *call.Call) error {
 	if err := decoder.Decode(&wanted); err != nil {
 		return call.Refuse(http.StatusBadRequest, `send JSON like {"name":"books"}: %v`, err)
 	}
-	rules, known := shippedRules[wanted.Rules]
-	if !known {
+	rules := shippedRules[wanted.Rules]
+	if rules == nil && wanted.Rules != "" {
 		return call.Refuse(http.StatusBadRequest, `the rules are "rdfs", "owl-rl" or ""`)
 	}
 	ns, err := s.namespaces.Create(wanted.Name, nil, func(db *weft.DB) error {

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"strconv"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/jobs"
+	"github.com/weft/weft/internal/store"
 )
 
 // metrics are what Prometheus scrapes.
@@ -111,8 +114,12 @@ func (c stateCollector) Collect(to chan<- prometheus.Metric) {
 		gauge(spilledGauge, stats.TempBytes)
 		gauge(waitingGauge, int64(stats.Waiting))
 	}
+	// The other figures matter most while a cluster's database cannot be read.
+	if node := c.s.Node; node != nil && node.Ready(context.Background()) != nil {
+		return
+	}
 	entries, err := c.s.entries()
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrUnavailable) {
 		to <- prometheus.NewInvalidMetric(statementsGauge, err)
 	}
 	for _, e := range entries {

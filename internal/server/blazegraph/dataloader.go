@@ -169,7 +169,10 @@ func (a *API) createFromFile(c *call.Call, name, path string) (ns *namespace.Nam
 
 func (a *API) load(ctx context.Context, c *call.Call, ns *namespace.Namespace, files []weft.Source, p namespace.Properties) (weft.LoadStats, error) {
 	m := a.modeOf(ns.Properties)
-	graph := m.unnamed(ns.DB)
+	graph, err := m.unnamed(ns.DB)
+	if err != nil {
+		return weft.LoadStats{}, err
+	}
 	if p["defaultGraph"] != "" {
 		graph = rdf.IRI(p["defaultGraph"])
 	}

@@ -64,15 +64,14 @@ func (a *API) modeOf(p namespace.Properties) mode {
 
 // unnamed returns the graph for statements that name none. That is bd:nullGraph only where the database's own
 // default graph is the union, so that no client of /sparql misses them.
-func (m mode) unnamed(db *weft.DB) rdf.Term {
+func (m mode) unnamed(db *weft.DB) (rdf.Term, error) {
 	if !m.quads {
-		return rdf.Term{}
+		return rdf.Term{}, nil
 	}
-	// If the database is closed, the write that follows says so.
-	if info, _ := db.Info(); !info.UnionDefaultGraph {
-		return rdf.Term{}
+	if info, err := db.Info(); err != nil || !info.UnionDefaultGraph {
+		return rdf.Term{}, err
 	}
-	return nullGraph
+	return nullGraph, nil
 }
 
 // target puts the statements that name no graph into some graphs or, without any, into another.
@@ -89,19 +88,19 @@ func (m mode) target(graphs []rdf.Term, otherwise rdf.Term) ingest.Target {
 	}
 }
 
-func (r *request) modeOptions() []weft.QueryOption {
+func (r *request) modeOptions() (opts []weft.QueryOption, err error) {
 	var unnamed rdf.Term
 	if r.Params.Has("update") {
-		unnamed = r.unnamed(r.DB)
+		unnamed, err = r.unnamed(r.DB)
 	}
-	opts := []weft.QueryOption{weft.UnionModel(unnamed)}
+	opts = []weft.QueryOption{weft.UnionModel(unnamed)}
 	if !r.quads {
 		opts = append(opts, weft.TriplesOnly(), weft.DropGraphNames())
 	}
 	if !r.textIndex {
 		opts = append(opts, weft.NoTextSearch())
 	}
-	return opts
+	return opts, err
 }
 
 // axiomsOf returns the class of a namespace's axioms, or an error for properties that cannot be honoured.

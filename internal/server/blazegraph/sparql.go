@@ -86,7 +86,11 @@ func (r *request) options() ([]weft.QueryOption, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := slices.Concat([]weft.QueryOption{weft.Blazegraph(), weft.Base(base), weft.IgnoreUnusedBindings()}, r.api.QueryOptions, r.modeOptions())
+	ofMode, err := r.modeOptions()
+	if err != nil {
+		return nil, err
+	}
+	opts := slices.Concat([]weft.QueryOption{weft.Blazegraph(), weft.Base(base), weft.IgnoreUnusedBindings()}, r.api.QueryOptions, ofMode)
 	for name, values := range r.Params {
 		if !strings.HasPrefix(name, "$") {
 			continue

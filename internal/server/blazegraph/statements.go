@@ -43,6 +43,15 @@ func (r *request) target(parameter string, otherwise rdf.Term) (ingest.Target, e
 	return r.mode.target(graphs, otherwise), err
 }
 
+// bodyTarget is target for a document that has no name to stand in as its graph.
+func (r *request) bodyTarget(parameter string) (ingest.Target, error) {
+	unnamed, err := r.unnamed(r.DB)
+	if err != nil {
+		return ingest.Target{}, err
+	}
+	return r.target(parameter, unnamed)
+}
+
 func (r *request) body() (ingest.Document, error) {
 	base, err := r.Base("baseURI")
 	if err != nil {
@@ -52,7 +61,7 @@ func (r *request) body() (ingest.Document, error) {
 }
 
 func (r *request) insertBody(ctx context.Context) (int64, error) {
-	target, err := r.target("context-uri", r.unnamed(r.DB))
+	target, err := r.bodyTarget("context-uri")
 	if err != nil {
 		return 0, err
 	}
@@ -131,7 +140,7 @@ func (r *request) remove(tx *weft.Tx, statements ingest.Source, graphParameter s
 // exchange removes some statements and then inserts others, in one transaction. It counts those that were
 // removed, and those that were read for inserting.
 func (r *request) exchange(ctx context.Context, remove func(*weft.Tx) error, insertions ...ingest.Source) (read int64, err error) {
-	target, err := r.target("context-uri-insert", r.unnamed(r.DB))
+	target, err := r.bodyTarget("context-uri-insert")
 	if err != nil {
 		return 0, err
 	}
