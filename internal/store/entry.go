@@ -70,6 +70,11 @@ func damagedEntry(v Version, reason string) error {
 	return &blob.CorruptError{Name: "commit " + v.String(), Reason: reason}
 }
 
+// IsEntry reports whether some bytes have the checksum of an entry of the log.
+func IsEntry(data []byte) bool {
+	return len(data) >= entryHeading && binary.LittleEndian.Uint64(data[16:]) == xxh3.Hash(data[entryHeading:])
+}
+
 func decodeEntry(v Version, data []byte) (*entry, error) {
 	if len(data) < entryHeading || string(data[:len(entryMagic)]) != entryMagic {
 		return nil, damagedEntry(v, "it does not start as an entry of the log does")
@@ -77,7 +82,7 @@ func decodeEntry(v Version, data []byte) (*entry, error) {
 	if version := binary.LittleEndian.Uint64(data[8:]); version != blob.Version {
 		return nil, fmt.Errorf("commit %v: %w %d: this release of weft reads version %d", v, blob.ErrVersion, version, blob.Version)
 	}
-	if binary.LittleEndian.Uint64(data[16:]) != xxh3.Hash(data[entryHeading:]) {
+	if !IsEntry(data) {
 		return nil, damagedEntry(v, "the checksum does not match")
 	}
 	e, data := new(entry), data[entryHeading:]

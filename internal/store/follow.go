@@ -26,9 +26,6 @@ type follower struct {
 	writer *Store  // that of the latest term, which may have ended
 }
 
-// entriesAtOnce is how many entries are fetched before any is replayed.
-const entriesAtOnce = 256
-
 func (f *follower) reached() (Version, bool) {
 	if current := f.store.current.Load(); current != nil {
 		return current.Version()
@@ -140,7 +137,7 @@ func (f *follower) replay(from *Snapshot, ownsTerms bool, to Version, visit func
 	}
 	defer s.base.release()
 	for next <= to.Commit {
-		entries, err := f.files.Entries(f.store.open, next, Version{to.Generation, min(to.Commit, next+entriesAtOnce-1)})
+		entries, err := f.files.Entries(f.store.open, next, Version{to.Generation, min(to.Commit, (next+EntriesAtOnce-1)/EntriesAtOnce*EntriesAtOnce)})
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,9 @@ type Shared interface {
 	Open(name string) (*blob.File, error)
 }
 
+// EntriesAtOnce divides the log for [Shared.Entries]: no call asks for entries beyond the next multiple of it.
+const EntriesAtOnce = 256
+
 // Term is one node's time as the writer. It ends with the first failure to publish, which wraps [ErrUnavailable]
 // if nothing was published, and otherwise [ErrOutcomeUnknown].
 type Term interface {

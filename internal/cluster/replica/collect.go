@@ -92,7 +92,10 @@ func (t *term) sweep() error {
 func (t *term) markObjects(g catalog.Generation, needed map[string]bool) error {
 	n := t.replica.names
 	for commit := range g.Commit + 1 {
-		needed[n.entry(g.TermOf(commit), store.Version{Generation: g.Number, Commit: commit})] = true
+		v, term := store.Version{Generation: g.Number, Commit: commit}, g.TermOf(commit)
+		if needed[n.entry(term, v)] = true; commit == lastOfBundle(commit) {
+			needed[n.bundle(term, v)] = true
+		}
 	}
 	if g.Number == 0 {
 		return nil

@@ -1,14 +1,17 @@
 package replica
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -193,17 +196,58 @@ func TestDatabaseLargerThanTheCache(t *testing.T) {
 	wantRows(t, fresh.db, languages, "[<x:s5>]")
 }
 
+func (c *cluster) damage(containing string) {
+	name := c.objects(containing)[0]
+	content, err := c.bucket.Get(c.t.Context(), name)
+	must(c.t, err)
+	content[len(content)-2]++
+	must(c.t, c.bucket.Put(c.t.Context(), name, bytes.NewReader(content), int64(len(content))))
+}
+
 func TestDamagedEntry(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	must(t, c.add().insert("s"))
-	path := filepath.Join(strings.TrimPrefix(c.bucket.URL(), "file://"), c.objects("-log-")[0])
-	entry, err := os.ReadFile(path)
-	must(t, err)
-	entry[len(entry)-2]++
-	must(t, os.WriteFile(path, entry, 0o600))
-	_, err = Open(t.Context(), c.newConfig())
+	c.damage("-log-")
+	_, err := Open(t.Context(), c.newConfig())
 	wantError(t, err, "commit 0.1 is damaged")
+}
+
+func TestJoiningALongLog(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.config.MergeAfter = time.Hour
+	a := c.add()
+	const commits = bundleEntries + 3
+	for i := range commits {
+		must(t, a.insert(fmt.Sprint("s", i)))
+	}
+	c.waitFor("-bundle-", 1)
+	must(t, a.currentTerm().sweep())
+	join := func() (entriesFetched int64) {
+		var count atomic.Int64
+		bucket := &faultyBucket{Bucket: c.bucket}
+		bucket.set(func(_, name string) error { count.Add(int64(strings.Count(name, "-log-"))); return nil })
+		c.bucket = bucket
+		wantSubjects(t, c.add().db, commits)
+		return count.Load()
+	}
+	if fetched := join(); fetched != commits-bundleEntries {
+		t.Errorf("%d entries were fetched one by one", fetched)
+	}
+	c.damage("-bundle-")
+	if fetched := join(); fetched != commits {
+		t.Errorf("without a sound bundle, %d entries were fetched", fetched)
+	}
+}
+
+func FuzzSplitBundle(f *testing.F) {
+	f.Add([]byte("\x18weft ent\x01\x00\x00\x00\x00\x00\x00\x00\xc2\x94\xd3\x38\x05\x80\x06\x2d\xff"))
+	f.Fuzz(func(t *testing.T, rest []byte) {
+		if joined := bytes.Join(splitBundle(slices.Concat(bundleHeading, rest)), nil); len(joined) > len(rest) {
+			t.Errorf("%d bytes gave %d", len(rest), len(joined))
+		}
+	})
 }
 
 func TestOnS3(t *testing.T) {

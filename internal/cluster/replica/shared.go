@@ -47,13 +47,20 @@ func (s shared) Entries(ctx context.Context, from uint64, to store.Version) ([][
 	if err != nil {
 		return nil, err
 	}
-	entries := make([][]byte, to.Commit-from+1)
+	if entries := s.readBundle(ctx, g, from, to.Commit); entries != nil {
+		return entries, nil
+	}
+	return s.fetchEntries(ctx, g, from, to.Commit)
+}
+
+func (r *Replica) fetchEntries(ctx context.Context, g catalog.Generation, from, to uint64) ([][]byte, error) {
+	entries := make([][]byte, to-from+1)
 	fetches, ctx := errgroup.WithContext(ctx)
 	fetches.SetLimit(entryFetches)
 	for i := range entries {
-		v := store.Version{Generation: to.Generation, Commit: from + uint64(i)}
+		v := store.Version{Generation: g.Number, Commit: from + uint64(i)}
 		fetches.Go(func() (err error) {
-			entries[i], err = s.get(ctx, s.names.entry(g.TermOf(v.Commit), v))
+			entries[i], err = r.get(ctx, r.names.entry(g.TermOf(v.Commit), v))
 			return err
 		})
 	}
@@ -61,14 +68,14 @@ func (s shared) Entries(ctx context.Context, from uint64, to store.Version) ([][
 }
 
 // generationWith returns a version's generation, at that commit or later.
-func (s shared) generationWith(ctx context.Context, v store.Version) (catalog.Generation, error) {
-	s.mu.Lock()
-	head := s.head
-	s.mu.Unlock()
+func (r *Replica) generationWith(ctx context.Context, v store.Version) (catalog.Generation, error) {
+	r.mu.Lock()
+	head := r.head
+	r.mu.Unlock()
 	if head.Number == v.Generation && head.Commit >= v.Commit {
 		return head, nil
 	}
-	return s.catalog.Generation(ctx, v.Generation)
+	return r.catalog.Generation(ctx, v.Generation)
 }
 
 func (s shared) Open(name string) (*blob.File, error) { return s.cache.File(s.names.file(name)) }

@@ -129,10 +129,13 @@ func (t *term) Append(v store.Version, entry []byte) error {
 	if err == nil {
 		err = t.Term.Append()
 	}
-	if err == nil {
-		t.release(object)
+	if err != nil {
+		return err
 	}
-	return err
+	if t.release(object); v.Commit == lastOfBundle(v.Commit) {
+		t.replica.running.Go(func() { t.writeBundle(v) })
+	}
+	return nil
 }
 
 func (t *term) Replace(v store.Version, manifest, entry []byte) (unpin func(), err error) {
