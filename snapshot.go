@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -84,7 +85,10 @@ func (s *Snapshot) Info() (Info, error) {
 		return Info{}, err
 	}
 	defer pinned.Close()
-	stored := pinned.Info()
+	var stored store.Info
+	if err := batch.Guard(func() error { stored = pinned.Info(); return nil }); err != nil {
+		return Info{}, err
+	}
 	info := Info{
 		Triples: stored.Triples, Quads: stored.Quads, Inferred: stored.Inferred, Graphs: stored.Graphs, Terms: stored.Terms, Pending: stored.Pending,
 		UnionDefaultGraph: pinned.UnionDefaultGraph(), FormatVersion: stored.FormatVersion,

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/weft/weft/internal/batch"
@@ -83,10 +84,13 @@ func (s *Snapshot) inferred() int64 {
 		return count
 	}
 	// If a file is damaged, the count is of what is stored. Whatever reads that file next says so.
-	_ = batch.Guard(func() error {
+	err := batch.Guard(func() error {
 		count += groups.Surplus(equal.Mentioning(groups.Leaders(), func(pattern index.Key) iter.Seq[index.Key] { return Matches(all.View, pattern) }))
 		return nil
 	})
+	if errors.Is(err, ErrUnavailable) { // That passes, and must not leave a wrong count.
+		batch.Abort(err)
+	}
 	return count
 }
 

@@ -100,7 +100,7 @@ type Part struct {
 	Bytes int64
 }
 
-// Info returns counts, and the sizes of the parts that have files.
+// Info returns counts, and the sizes of the parts that have files. In a cluster it runs under [batch.Guard].
 func (s *Snapshot) Info() Info {
 	g := s.base
 	info := Info{
