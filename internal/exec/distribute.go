@@ -16,8 +16,8 @@ const (
 	littleWork = 2e6
 	// mostCopiedRows is the largest pattern that a node reads all of, where that is cheaper than sending rows to it.
 	mostCopiedRows = 1 << 23
-	// moveCost is the nanoseconds that taking a row to another node costs, at both ends.
-	moveCost = 12
+	// MoveCost is the nanoseconds that taking a row to another node costs, at both ends.
+	MoveCost = 12
 	// The queues of one edge to a node take up to edgeBytes together, and one part in edgeShare of its budget.
 	edgeBytes, edgeShare = 4 << 20, 64
 )

@@ -7,6 +7,9 @@ import (
 	"github.com/weft/weft/internal/sparql"
 )
 
+// evenPartitions is how many partitions' worth of groups are dealt out about evenly by partition.
+const evenPartitions = 16
+
 // group distributes a pipeline's source, g. Where it can, each node groups its own rows before any is sent.
 func (d *distributor) group(p *Pipeline, g *Group) layout {
 	at := d.pipeline(g.In)
@@ -17,6 +20,8 @@ func (d *distributor) group(p *Pipeline, g *Group) layout {
 	target := layout{true, g.Keys, repartitioning}
 	if g.Always || len(g.Keys) == 0 || g.Rows <= d.few {
 		target = layout{}
+	} else if len(g.Keys) == 1 && g.Rows > float64(int(evenPartitions)<<d.ship.Partitions.Shift) {
+		target.way = routing // which is as even, and where a join on the key wants them
 	}
 	distinct, splits := g.distinctArgs()
 	switch {
@@ -30,7 +35,7 @@ func (d *distributor) group(p *Pipeline, g *Group) layout {
 	case g.Weighs:
 		return layout{spread: true}
 	case !splits || target.spread && (distinct != nil || 2*g.Rows > g.In.last().estimate().Rows):
-		if len(g.Keys) > 0 && !g.Always {
+		if len(g.Keys) > 0 && !g.Always && !target.spread {
 			target = layout{true, g.Keys, repartitioning}
 		}
 		moveInput(target)
@@ -70,7 +75,7 @@ func (d *distributor) splitGroup(p *Pipeline, g *Group, target layout) {
 		}
 		whole.Aggregates = append(whole.Aggregates, of)
 	}
-	g.Always, g.Rows, g.RowCost = false, min(g.Rows*d.nodes, g.In.last().estimate().Rows), moveCost
+	g.Always, g.Rows, g.RowCost = false, min(g.Rows*d.nodes, g.In.last().estimate().Rows), MoveCost
 	whole.In = d.moved(g, parts, target)
 	whole.narrow(whole.wanted)
 	p.Source = whole
@@ -93,7 +98,14 @@ func (d *distributor) sort(p *Pipeline, s *Sort) {
 		d.move(s.In, len(s.In.Steps), at, layout{})
 	default:
 		whole := &Sort{Estimate: s.Estimate, Keys: s.Keys, Vars: s.Vars, Limit: s.Limit, Total: s.Total, kept: s.kept}
-		s.Rows, s.RowCost = min(s.Rows, float64(s.Limit)*d.nodes), moveCost
+		s.Rows, s.RowCost = min(s.Rows, float64(s.Limit)*d.nodes), MoveCost
 		p.Source, whole.In = whole, d.moved(s, need{vars: VarsOf(s.kept...), keys: s.wanted.keys, counts: s.wanted.counts}, layout{})
 	}
+}
+
+// collapse has each node group a pipeline's rows, which are only keys, so that it sends each key once.
+func collapse(p *Pipeline, keys []Var) {
+	g := &Group{Grouping: Grouping{Estimate: *p.last().estimate(), Keys: keys, Weighs: true}, In: &Pipeline{Source: p.Source, Steps: p.Steps}}
+	g.input, g.RowCost = g.narrowGrouping(g.wanted).vars.List(), MoveCost
+	p.Source, p.Steps = g, nil
 }

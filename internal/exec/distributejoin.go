@@ -1,5 +1,15 @@
 package exec
 
+// TravelCost returns the nanoseconds that a join of some rows with a pattern adds on so many nodes, if the rows are not
+// in the partitions of their key, and whether they move there. Otherwise each node reads the pattern.
+func TravelCost(rows, patternRows, nodes float64) (cost float64, moves bool) {
+	moving, copying := rows*MoveCost, patternRows*(nodes-1)*BuildRowCost
+	if patternRows <= fewRows || patternRows <= mostCopiedRows && copying < moving {
+		return copying, false
+	}
+	return moving, rows > fewRows
+}
+
 // site is where a step stands.
 type site struct {
 	input *Estimate
@@ -35,19 +45,17 @@ func (d *distributor) step(step Step, s *site) layout {
 
 func (d *distributor) indexJoin(ij *IndexJoin, s *site) {
 	target := partitionedBy(ij.Vars[0])
-	if s.move != nil && !s.at.equals(target) && (s.at.spread || s.input.Rows > d.few) && !d.copies(ij, s, moveCost) && d.travels(ij) {
+	if s.move != nil && !s.at.equals(target) && (s.at.spread || s.input.Rows > d.few) && !d.copies(ij, s, 1) && d.travels(ij) {
 		s.move(target).Sorts = !ij.Merges && !ij.Builds
 	}
 	d.lookUp(ij, s, &ij.Estimate)
 }
 
-// copies reports whether the nodes that run a join had better read its pattern themselves than pay a price for each row.
-func (d *distributor) copies(ij *IndexJoin, s *site, rowCost float64) bool {
-	rows, readers := float64(ij.PatternRows), 1.0
-	if s.at.spread {
-		readers = d.nodes
-	}
-	return rows <= d.few || s.at.spread && rows <= d.copied && rows*readers*BuildRowCost < s.input.Rows*rowCost
+// copies reports whether the nodes that run a join had better read its pattern themselves than send each row so often.
+func (d *distributor) copies(ij *IndexJoin, s *site, trips float64) bool {
+	rows := float64(ij.PatternRows)
+	cost, _ := TravelCost(s.input.Rows*trips, rows, d.nodes)
+	return rows <= d.few || s.at.spread && rows <= d.copied && cost < s.input.Rows*trips*MoveCost
 }
 
 // lookUp says where a join finds the matches of rows that stay where they are.
@@ -56,7 +64,7 @@ func (d *distributor) lookUp(ij *IndexJoin, s *site, account *Estimate) {
 	case s.at.equals(partitionedBy(ij.Vars[0])):
 		ij.Partial, ij.PatternRows = true, ij.PatternRows/int(d.nodes)
 		ij.tableScan().Share.Cut = byValue
-	case !d.copies(ij, s, 2*askedRowCost) && d.travels(ij):
+	case !d.copies(ij, s, 2*askedRowCost/MoveCost) && d.travels(ij):
 		d.ship.Lookups = append(d.ship.Lookups, newLookup(ij, account == &ij.Estimate, int(d.nodes), account))
 		if ij.Lookup = len(d.ship.Lookups); float64(ij.PatternRows) <= d.copied {
 			ij.Patience = int64(ij.PatternRows) * 2 * BuildRowCost
@@ -70,6 +78,13 @@ func (d *distributor) hashJoin(h *HashJoin, s *site) {
 		return // each node reads it
 	}
 	built := d.pipeline(h.Build)
+	if len(h.Binds) == 0 && len(h.ProbeValues) == 1 && built.spread && rows.wanted.keeps == anyOrder {
+		if !built.isBy(h.Keys) {
+			collapse(h.Build, h.Keys)
+		}
+		rows = h.Build.last().estimate()
+		rows.Rows = min(rows.Rows, max(h.ProbeValues[0], d.few+1))
+	}
 	target, parts := d.parting(h, s, built)
 	switch {
 	case parts:
@@ -110,5 +125,5 @@ func (d *distributor) parting(h *HashJoin, s *site, built layout) (target layout
 	default:
 		target = layout{true, h.Keys, repartitioning}
 	}
-	return target, !s.at.spread || rows.Rows > d.copied || s.input.Rows*moveCost < rows.Rows*(d.nodes-1)*(moveCost+BuildRowCost)
+	return target, !s.at.spread || rows.Rows > d.copied || s.input.Rows*MoveCost < rows.Rows*(d.nodes-1)*(MoveCost+BuildRowCost)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A message has at most messageBatches of rows, and ends with the row that brings its terms to messageKeyBytes.
+	// A message has about messageBatches of rows, and ends with the row that brings its terms to messageKeyBytes.
 	messageBatches  = 8
 	messageKeyBytes = 1 << 20
 	// heldBatches is what a worker holds for all nodes together, if that makes a message of a batch or more for each.
@@ -157,7 +157,11 @@ func (s *sender) flush(kind byte) error {
 // sendOne sends a message of a table's rows. It is of the given kind if it has the last of them.
 func (s *sender) sendOne(i int, kind byte) error {
 	p, t, head := s.party, s.held[i], newMessage(rowsMessage, s.op.Edge)
-	message, rows := s.packer.pack(slices.Clip(head), t, min(t.rows, s.messageRows), messageKeyBytes)
+	rows := t.rows
+	if s.op.InOrder {
+		rows = min(rows, s.messageRows)
+	}
+	message, rows := s.packer.pack(slices.Clip(head), t, rows, messageKeyBytes)
 	if t.dropFirst(rows); t.rows == 0 {
 		message[0] = kind
 	}

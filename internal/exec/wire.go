@@ -18,7 +18,8 @@ import (
 //	for each column and then the multiplicities: a frame's base and width, and the values in that frame
 //	slack
 //
-// In the columns a foreign term is only its class, Computed or Held.
+// In the columns a foreign term is one of these marks.
+var computedMark, heldMark = batch.Make(batch.Computed, 0), batch.Make(batch.Held, 0)
 
 // mostAlikeRows is the most rows of a message that take no bytes. The longest are the same match of a batch's keys.
 const mostAlikeRows = batch.Size * longAnswer
@@ -69,17 +70,9 @@ func newPacker(r *run) packer {
 	return packer{foreign: r.party.Partitions.foreign(), terms: r.plan.Env.Terms.NewReader()}
 }
 
-// foreignColumns returns those of a table's columns that may have a foreign term among some rows.
-func (p *packer) foreignColumns(t *table, from, to int) (cols [][]batch.ID) {
-	for _, col := range t.cols {
-		if from == to {
-			break
-		}
-		if lowest, highest := simd.Bounds(col[from:to]); lowest < p.foreign.Hi && highest >= p.foreign.Lo {
-			cols = append(cols, col[from:to])
-		}
-	}
-	return cols
+// mayBeForeign reports whether IDs within some bounds may be of foreign terms.
+func (p *packer) mayBeForeign(lowest, highest uint64) bool {
+	return batch.ID(lowest) < p.foreign.Hi && batch.ID(highest) >= p.foreign.Lo
 }
 
 // packAll appends a table's rows, and may overwrite them.
@@ -91,12 +84,21 @@ func (p *packer) packAll(dst []byte, t *table) []byte {
 // pack appends a table's first rows, and may overwrite them. It returns how many: fewer than asked for if the keys of
 // their foreign terms have come to mostKeyBytes.
 func (p *packer) pack(dst []byte, t *table, rows, mostKeyBytes int) ([]byte, int) {
-	foreign, terms := p.foreignColumns(t, 0, rows), 0
+	frames, terms := make([]frame, len(t.cols)+simd.One(t.mult != nil)), 0
+	var foreign [][]batch.ID
+	for i := 0; i < len(frames) && rows > 0; i++ {
+		lowest, highest := simd.Bounds(t.words(i)[:rows])
+		if i < len(t.cols) && p.mayBeForeign(lowest, highest) {
+			foreign = append(foreign, t.cols[i])
+			lowest, highest = min(lowest, uint64(computedMark)), max(highest, uint64(heldMark))
+		}
+		frames[i] = frame{lowest, (bits.Len64(highest-lowest) + 7) / 8}
+	}
 	p.keys = p.keys[:0]
 	for row := 0; row < rows && foreign != nil; row++ {
 		for _, col := range foreign {
 			if id := col[row]; p.foreign.Contains(id) {
-				p.keys, col[row] = appendCounted(p.keys, p.terms.Key(id)), batch.Make(max(id.Class(), batch.Computed), 0)
+				p.keys, col[row] = appendCounted(p.keys, p.terms.Key(id)), max(batch.Make(id.Class(), 0), computedMark)
 				terms++
 			}
 		}
@@ -104,13 +106,9 @@ func (p *packer) pack(dst []byte, t *table, rows, mostKeyBytes int) ([]byte, int
 			rows = row + 1
 		}
 	}
-	frames, size := make([]frame, len(t.cols)+simd.One(t.mult != nil)), len(p.keys)+3*binary.MaxVarintLen64+slack
-	for i := range frames {
-		if rows > 0 {
-			lowest, highest := simd.Bounds(t.words(i)[:rows])
-			frames[i] = frame{lowest, (bits.Len64(highest-lowest) + 7) / 8}
-		}
-		size += binary.MaxVarintLen64 + 1 + rows*frames[i].width
+	size := len(p.keys) + 3*binary.MaxVarintLen64 + slack
+	for _, f := range frames {
+		size += binary.MaxVarintLen64 + 1 + rows*f.width
 	}
 	dst = append(binary.AppendUvarint(slices.Grow(dst, size), uint64(rows)), byte(simd.One(t.mult != nil)))
 	dst = append(binary.AppendUvarint(dst, uint64(terms)), p.keys...)
@@ -147,14 +145,13 @@ func (p *packer) unpack(in *reader, t *table) {
 		in.bytes(rows * f.width)
 	}
 	in.bytes(slack)
-	foreign := p.foreignColumns(t, at, t.rows)
-	for row := 0; row < rows && foreign != nil; row++ {
-		for _, col := range foreign {
-			switch class := col[row].Class(); {
+	for row := at; row < t.rows && len(keys) > 0; row++ {
+		for _, col := range t.cols {
+			switch {
 			case !col[row].IsLocal():
 			case len(keys) == 0:
 				batch.Abort(errMalformed)
-			case class == batch.Computed:
+			case col[row] == computedMark:
 				col[row], keys = p.terms.Intern(keys[0]), keys[1:]
 			default:
 				col[row], keys = p.terms.Hold(keys[0]), keys[1:]

@@ -247,6 +247,10 @@ func (a *atom) push(p *planner, s *stream, filters []*clause, g goal) {
 	step, cost, check := a.indexJoin(p, s, w, keyWidth, g)
 	sz := p.sizeOf(a)
 	rows := joinedRows(s, sz, a.binds)
+	// Rows that have been to other nodes are no longer together, and groups are not worth keeping them here.
+	if _, moves := exec.TravelCost(s.rows, w.count(), typicalNodes); p.nodes != nil && moves && step.Vars[0] != s.clusteredBy && rows < 2*s.rows {
+		s.clusteredBy = noVar
+	}
 	s.add(step, (cost+rows*emitCost)/max(s.rows, 1), rows, g)
 	check(s)
 	s.learn(sz)

@@ -102,6 +102,9 @@ func (o *ordering) joinPart(from *partial, i int) partial {
 	if next.cost = from.cost + min(pushing, hashing); !next.pushed {
 		next.startup += build
 	}
+	if o.nodes != nil && keys > 0 && !slices.Contains(bound[:min(int(keys), positions)], from.placedBy()) {
+		next.travel(from.rows, pt.rows, bound[0])
+	}
 	next.shrink(o.cut(next.rows, from, pt))
 	return next
 }
@@ -182,6 +185,9 @@ func (o *ordering) bushyJoins(candidates []partial, probes, builds []*partial) [
 			next.startup = from.startup + built
 			if next.cost = from.cost + built + from.rows*probeCost*factor + next.rows*emitCost; o.method == exec.ForceHash {
 				next.cost = from.cost
+			}
+			if o.nodes != nil {
+				o.travelToBuild(&next)
 			}
 			candidates = append(candidates, next)
 		}

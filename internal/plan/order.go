@@ -33,6 +33,9 @@ type partial struct {
 	detour *detour
 	// collapses says that the rows are then grouped by the variables that are still of use.
 	collapses bool
+	// moved says that the rows went to other nodes for the last join, by its key movedTo.
+	moved   bool
+	movedTo variable
 }
 
 // leastRows keeps ratios of rows finite.
