@@ -3,12 +3,20 @@ package conformance
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
+	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/zeebo/xxh3"
 
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/cluster"
+	"github.com/weft/weft/internal/cluster/embedded"
 	"github.com/weft/weft/internal/cluster/exchange/exchangetest"
+	"github.com/weft/weft/internal/cluster/objects"
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/reference"
@@ -61,4 +69,45 @@ func clusterSettingsFor(source string, nodes *exchangetest.Cluster) []plan.Optio
 		settings[i].Tuning.Nodes = exec.NodeTuning{PartitionTerms: pick(1, 1, 2, 4), FewRows: pick(1, 1, 3, 10), QueueBytes: 1}
 	}
 	return settings
+}
+
+// TestRulesOnThreeNodes takes random rule programs through their histories on a cluster's writer.
+func TestRulesOnThreeNodes(t *testing.T) {
+	etcd := must(embedded.Start(t.TempDir(), embedded.Options{NoSync: true}))(t)
+	t.Cleanup(etcd.Close)
+	services, traffic := cluster.Services{Etcd: etcd.URL(), Store: objects.FolderURL(t.TempDir())}, prometheus.NewRegistry()
+	var nodes []*cluster.Node
+	for range 3 {
+		n := must(cluster.Start(t.Context(), cluster.Config{
+			Services: services, CacheDir: t.TempDir(), Peer: "127.0.0.1:0", Lease: time.Minute, Log: slog.New(slog.DiscardHandler),
+			Settings: map[string]string{"partition": "1", "few": "1", "queue": "1"},
+		}))(t)
+		t.Cleanup(func() { succeed(t, n.Close()) })
+		nodes = append(nodes, n)
+	}
+	traffic.MustRegister(nodes[0]) // The first is the writer.
+	metric := func(name string) float64 {
+		for _, family := range must(traffic.Gather())(t) {
+			if m := family.Metric[0]; family.GetName() == name {
+				return m.GetCounter().GetValue() + m.GetGauge().GetValue()
+			}
+		}
+		return math.NaN()
+	}
+	for metric("weft_cluster_usable_members") < 3 {
+		time.Sleep(time.Millisecond)
+	}
+
+	db := nodes[0].DB()
+	must(db.Update(t.Context(), rulePrologue+"INSERT DATA { :a :p :b, :c . :b :q :d, :e . :c :q :f }"))(t)
+	before := metric("weft_cluster_queries_total")
+	stats := must(db.SetRules(t.Context(), nil, weft.RuleFile{Text: rulePrologue + "CONSTRUCT { ?x :r ?z } WHERE { ?x :p ?y . ?y :q ?z }"}))(t)
+	if shared := metric("weft_cluster_queries_total") - before; stats.Inferred != 3 || shared == 0 {
+		t.Errorf("%d statements were inferred, by %v runs on several nodes", stats.Inferred, shared)
+	}
+	runRuleHistories(t, db, *programCount/12, randomProgram)
+	runRuleHistories(t, db, *programCount/24, randomEqualities)
+	if restarts := metric("weft_cluster_restarts_total"); restarts != 0 {
+		t.Errorf("%v runs lost a node", restarts)
+	}
 }

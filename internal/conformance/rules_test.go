@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -16,18 +17,18 @@ import (
 
 var programCount = flag.Uint64("programs", 100, "how many random rule programs to take through a history of updates, a quarter as many with equal terms, and a sixteenth as many ontologies")
 
-func TestRandomRulePrograms(t *testing.T) { runRuleHistories(t, *programCount, randomProgram) }
-func TestRandomEqualities(t *testing.T)   { runRuleHistories(t, *programCount/4, randomEqualities) }
-func TestRandomOntologies(t *testing.T)   { runRuleHistories(t, *programCount/16, randomOntology) }
+func TestRandomRulePrograms(t *testing.T) { runRuleHistories(t, nil, *programCount, randomProgram) }
+func TestRandomEqualities(t *testing.T)   { runRuleHistories(t, nil, *programCount/4, randomEqualities) }
+func TestRandomOntologies(t *testing.T)   { runRuleHistories(t, nil, *programCount/16, randomOntology) }
 
 // runRuleHistories takes a database with rules through random changes. After each, it must hold what the reference
-// infers from scratch, and have a proof for it.
-func runRuleHistories(t *testing.T, count uint64, generate func(dice) program) {
+// infers from scratch, and have a proof for it. Unless nil, shared is the database for all, in turn.
+func runRuleHistories(t *testing.T, shared *weft.DB, count uint64, generate func(dice) program) {
 	var steps, gains, losses int
 	for seed := *firstSeed; seed < *firstSeed+shortened(count); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			d := dice{rand.New(rand.NewPCG(seed, 2))}
-			h := newRuleHistory(t, d, generate(d))
+			h := newRuleHistory(t, shared, d, generate(d))
 			for range 16 {
 				before := h.inferred
 				h.step()
@@ -54,14 +55,21 @@ type ruleHistory struct {
 	log      string
 }
 
-func newRuleHistory(t *testing.T, d dice, p program) *ruleHistory {
+func newRuleHistory(t *testing.T, shared *weft.DB, d dice, p program) *ruleHistory {
 	h := &ruleHistory{t: t, dice: d, program: p, db: must(weft.OpenMemory(nil))(t)}
-	if d.IntN(8) == 0 {
+	if onDisk := d.IntN(8) == 0; shared != nil {
+		succeed(t, errors.Join(h.db.Close(), shared.ClearRules(t.Context()), shared.SetUnionDefaultGraph(false)))
+		h.db = shared
+		h.update("DROP ALL")
+	} else if onDisk {
 		h.dir = t.TempDir()
 		h.reopen()
 	}
 	t.Cleanup(func() {
-		if h.db.Close(); t.Failed() {
+		if shared == nil {
+			h.db.Close()
+		}
+		if t.Failed() {
 			t.Log(h.log)
 		}
 	})
