@@ -52,6 +52,7 @@ func TestLargeGroupsOfEqualTerms(t *testing.T) {
 				"SELECT DISTINCT ?z { ?x :p ?y . ?y :q ?z }": 1, "?x :p ?y FILTER NOT EXISTS { ?y a :B }": 0, ":s3 (:f|:p|:q)+ ?z": 2*n + 1,
 				`?x :p :b3 FILTER(STR(?x) = "x:a5")`: 1, "?x :p ?y FILTER(?x = :a3)": n, "VALUES ?x { :a3 } ?x :p ?y OPTIONAL { ?y :q ?z }": n,
 				"?x :value ?v FILTER(?v < 2)": 2 * n, "SELECT ?x { ?x :p ?y } GROUP BY ?x": n, "SELECT * { ?x :p ?y } LIMIT 3": 3,
+				"?x :p ?y FILTER(?x = ?y)": 0, "SELECT DISTINCT ?v { :a7 (owl:sameAs|^owl:sameAs)* ?x . ?x :value ?v }": n,
 			} {
 				t.Run(pattern, func(t *testing.T) { wantCount(t, db, pattern, want) })
 			}
@@ -114,8 +115,8 @@ func TestOtherReadersSeeEqualTerms(t *testing.T) {
 		wantCount(t, db, "?s ?p :d FILTER(?p != owl:sameAs)", 4)
 		for query, want := range map[string]string{
 			`SELECT (STR(?xLabel) AS ?l) { ?x owl:sameAs ?x FILTER(isIRI(?x)) SERVICE wikibase:label { bd:serviceParam wikibase:language "en" . ?x rdfs:label ?xLabel } } ORDER BY ?x`: `["bee"] ["bee"] ["x:c"] ["x:d"] ["x:p"] ["x:q"]`,
-			`SELECT ?v { SERVICE gas:service { gas:program gas:gasClass "BFS" ; gas:in :b ; gas:linkType :q ; gas:out ?v } } ORDER BY ?v`:                                               "[<x:b>] [<x:c>] [<x:d>]",
-			`SELECT ?s { SERVICE bd:sample { ?s :q :d . bd:serviceParam bd:sample.limit 10 } } ORDER BY ?s`:                                                                             "[<x:a>] [<x:b>]",
+			`SELECT ?v { SERVICE gas:service { gas:program gas:gasClass "BFS" ; gas:in :b ; gas:linkType :q ; gas:out ?v } } ORDER BY ?v`:                                              "[<x:b>] [<x:c>] [<x:d>]",
+			`SELECT ?s { SERVICE bd:sample { ?s :q :d . bd:serviceParam bd:sample.limit 10 } } ORDER BY ?s`:                                                                            "[<x:a>] [<x:b>]",
 		} {
 			wantRows(t, db, rulePrefixes+query, want)
 		}

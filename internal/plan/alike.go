@@ -11,8 +11,8 @@ import (
 
 // uses is what a pattern does with the variables that may hold equal terms.
 type uses struct {
-	*planner
-	in graph
+	*planner // nil if there is no data to look at
+	in       graph
 	// matched variables may get a leader from a triple or a path. Distinguished ones are used somewhere in a way that
 	// may tell the members of a group apart, so the others have the same solutions for each member.
 	matched, distinguished variables
@@ -88,7 +88,7 @@ func (u *uses) visit(pattern sparql.Pattern, certain bool) {
 	distinguish := func(v variable) { u.distinguished = u.distinguished.With(v) }
 	switch t := pattern.(type) {
 	case *sparql.BGP:
-		if u.rule != nil && u.rule.OwnChanges && t == u.rule.Delta {
+		if u.planner != nil && u.rule != nil && u.rule.OwnChanges && t == u.rule.Delta {
 			sparql.WalkVars(t, distinguish)
 		}
 		for _, triple := range t.Triples {
@@ -101,7 +101,7 @@ func (u *uses) visit(pattern sparql.Pattern, certain bool) {
 		}
 		return
 	case *sparql.PathPattern:
-		if tellsApart(t.Path) || t.S.Triple != nil || t.O.Triple != nil {
+		if u.planner == nil || t.S.Triple != nil || t.O.Triple != nil || tellsApart(t.Path) && !u.staysAlike(u.in, u.slot(t.S), t.Path, u.slot(t.O)) {
 			sparql.WalkVars(t, distinguish)
 		} else if u.meetsLeaders(u.in, t.Path) {
 			u.matched = u.matched.With(u.slot(t.S).v, u.slot(t.O).v)
@@ -135,10 +135,13 @@ func (u *uses) visit(pattern sparql.Pattern, certain bool) {
 func (u *uses) match(nodes ...sparql.Node) {
 	var slots [3]slot
 	for position, n := range nodes {
-		if slots[position] = varSlot(noVar); n.Triple == nil {
-			slots[position] = u.slot(n)
-		} else {
+		switch slots[position] = varSlot(noVar); {
+		case n.Triple != nil:
 			n.WalkVars(func(v variable) { u.distinguished = u.distinguished.With(v) })
+		case u.planner != nil:
+			slots[position] = u.slot(n)
+		case n.IsVar():
+			u.matched = u.matched.With(n.Var)
 		}
 	}
 	if slices.ContainsFunc(slots[:], func(s slot) bool { _, has := u.in.standIn(s.v); return s.v != noVar && !has }) {
@@ -200,66 +203,4 @@ var literalOps = []sparql.Op{
 	sparql.OpLessOrEqual, sparql.OpGreaterOrEqual, sparql.OpLang, sparql.OpDatatype, sparql.OpStrLen, sparql.OpSubstr, sparql.OpUCase,
 	sparql.OpLCase, sparql.OpStrStarts, sparql.OpStrEnds, sparql.OpContains, sparql.OpConcat, sparql.OpRegex, sparql.OpReplace,
 	sparql.OpAbs, sparql.OpRound, sparql.OpCeil, sparql.OpFloor, sparql.OpYear, sparql.OpMonth, sparql.OpDay,
-}
-
-// unequal returns the sides of a condition that a variable differs from another, or from an IRI. Otherwise it is nil.
-func unequal(e sparql.Expr) []sparql.Expr {
-	c, _ := e.(*sparql.Call)
-	if c != nil && c.Op == sparql.OpNot {
-		if c, _ = c.Args[0].(*sparql.Call); c == nil || c.Op != sparql.OpSameTerm {
-			return nil
-		}
-	} else if c == nil || c.Op != sparql.OpNotEqual {
-		return nil
-	}
-	_, isVar := c.Args[0].(variable)
-	_, alsoVar := c.Args[1].(variable)
-	if value, ok := c.Args[1].(sparql.Const); isVar && (alsoVar || ok && value.Term.Kind() == rdf.KindIRI) {
-		return c.Args
-	}
-	return nil
-}
-
-// ruleGraph returns the default graph for the body of a rule, in which a variable holds only leaders if that
-// makes the same statements. Members can be chosen to satisfy inequalities that form no cycle, since a group has two.
-func (p *planner) ruleGraph() graph {
-	in := p.dataset.defaultGraph
-	if in.equal == nil {
-		return in
-	}
-	u := &uses{planner: p, in: in}
-	u.visit(p.query.Where, true)
-	leading := u.matched.Minus(u.distinguished).Minus(exec.VarsOf(p.query.Columns...).Minus(p.rule.AnyMember))
-	var satisfiable []sparql.Expr
-	for _, linked := range connected(u.inequalities, func(e sparql.Expr) []variable { return reads(e).List() }) {
-		vars := reads(call(sparql.OpAnd, linked...))
-		edges, nodes := len(linked), len(vars.List())
-		if slices.ContainsFunc(linked, func(e sparql.Expr) bool { _, isVar := unequal(e)[1].(variable); return !isVar }) {
-			nodes++
-		}
-		if edges < nodes && !p.rule.Proves && leading.Covers(vars) && !vars.Meets(u.predicates) {
-			satisfiable = append(satisfiable, linked...)
-		} else {
-			leading = leading.Minus(vars)
-		}
-	}
-	standIns := map[variable]variable{}
-	for _, v := range leading.List() {
-		standIns[v] = v
-	}
-	in = in.withStandIns(standIns)
-	in.equal.inequalities = satisfiable
-	return in
-}
-
-// someMembersDiffer returns the clauses for one of a graph's inequalities, and nil for another condition.
-func (p *planner) someMembersDiffer(cond sparql.Expr, in graph) []*clause {
-	if in.equal == nil || !slices.Contains(in.equal.inequalities, cond) {
-		return nil
-	}
-	sides := unequal(cond)
-	leads := withBody(existsClause, groupOf(p.links(in.equal.Groups, p.fresh(), sides[0].(variable))))
-	leads.join, leads.target, leads.total = exec.Mark, p.fresh(), true
-	leads.mentions, leads.binds = leads.mentions.With(leads.target), exec.VarsOf(leads.target)
-	return []*clause{leads, newFilter(call(sparql.OpOr, cond, call(sparql.OpAnd, leads.target, call(sparql.OpSameTerm, sides...))))}
 }

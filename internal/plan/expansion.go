@@ -95,8 +95,7 @@ func (e *expansion) partition(p *planner, filters []*clause) (before, after []*c
 	return before, append(after, e.conditions...)
 }
 
-// narrowing returns, for a filter that holds a variable to some constants, one that holds its stand-in to theirs.
-// A scan can seek to those.
+// narrowing returns, for a filter that holds a variable to some IRIs or other variables, the same for their leaders.
 func (e *expansion) narrowing(p *planner, test sparql.Expr) []*clause {
 	c, ok := test.(*sparql.Call)
 	if !ok || c.Op != sparql.OpEqual && c.Op != sparql.OpSameTerm && c.Op != sparql.OpIn {
@@ -109,6 +108,10 @@ func (e *expansion) narrowing(p *planner, test sparql.Expr) []*clause {
 	}
 	args := []sparql.Expr{leader}
 	for _, arg := range c.Args[1:] {
+		if other, ok := arg.(variable); ok && renamed(other, e.standIns) != arg {
+			args = append(args, e.standIns[other])
+			continue
+		}
 		value, ok := arg.(sparql.Const)
 		if !ok || value.Term.Kind() != rdf.KindIRI {
 			return nil

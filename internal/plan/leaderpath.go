@@ -17,6 +17,19 @@ func tellsApart(path *sparql.Path) bool {
 	return slices.ContainsFunc(path.Parts, tellsApart)
 }
 
+// staysAlike reports whether a repetition links the members of a group to each other wherever it links one to itself.
+// It does if an end is a term that equals no other, or if it can step along the equality itself.
+func (p *planner) staysAlike(in graph, from slot, path *sparql.Path, to slot) bool {
+	alone := func(end slot) bool { return end.isConstant() && in.equal.Size(in.equal.Leader(end.id)) == 1 }
+	equality := in.equal.Leader(in.equal.ByMember.KeyAt(0)[predicate])
+	var steps func(*sparql.Path) bool
+	steps = func(part *sparql.Path) bool {
+		return part.Op == sparql.PathLink && in.equal.Leader(p.intern(part.IRIs[0])) == equality ||
+			part.Op != sparql.PathSequence && slices.ContainsFunc(part.Parts, steps)
+	}
+	return path.Op >= sparql.PathZeroOrOne && (alone(from) || alone(to) || steps(path))
+}
+
 // meetsLeaders reports whether a step of a path may have a leader in it.
 func (p *planner) meetsLeaders(in graph, path *sparql.Path) bool {
 	switch path.Op {
@@ -48,15 +61,19 @@ func (r *repetition) pushCost(p *planner, rows float64, bound []variable) float6
 }
 
 // repeatAmongLeaders returns the group for a repetition of a step, or nil if no equal terms are on its way.
-func (p *planner) repeatAmongLeaders(in graph, from slot, whole, step *sparql.Path, to slot, repeats bool) *group {
+func (p *planner) repeatAmongLeaders(in graph, from slot, whole, step *sparql.Path, to slot, zero, repeats bool) *group {
 	if in.equal == nil || in.equal.besides != nil || !p.meetsLeaders(in, step) {
 		return nil
 	}
 	e := p.newExpansion(in, exec.VarsOf(from.v, to.v))
-	ends, stored := in.withStandIns(e.standIns).storedSlots([3]slot{from, varSlot(noVar), to}), p.storedPath(in, p.nonEmpty(step))
-	search := p.newClosure(in.stored(), ends[subject], ends[object], false, repeats, func(from, to slot) *group { return p.path(in.stored(), from, stored, to) })
+	apart := whole.MayBeEmpty() && !p.staysAlike(in, from, whole, to)
+	if apart {
+		step, zero = p.nonEmpty(step), false
+	}
+	ends, stored := in.withStandIns(e.standIns).storedSlots([3]slot{from, varSlot(noVar), to}), p.storedPath(in, step)
+	search := p.newClosure(in.stored(), ends[subject], ends[object], zero, repeats, func(from, to slot) *group { return p.path(in.stored(), from, stored, to) })
 	g := groupOf(e.around(groupOf(search)))
-	if whole.MayBeEmpty() {
+	if apart {
 		// Steps lead to other terms, and the path without its links leads each term to itself.
 		sides := make([]sparql.Expr, 2)
 		for i, end := range []slot{from, to} {

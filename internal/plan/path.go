@@ -47,7 +47,7 @@ func (p *planner) path(in graph, from slot, path *sparql.Path, to slot) *group {
 	}
 	from.v, _ = in.standIn(from.v)
 	to.v, _ = in.standIn(to.v)
-	if g := p.repeatAmongLeaders(in, from, whole, path, to, repeats); g != nil {
+	if g := p.repeatAmongLeaders(in, from, whole, path, to, zero, repeats); g != nil {
 		return g
 	}
 	return groupOf(p.newClosure(in, from, to, zero, repeats, func(from, to slot) *group { return p.path(in, from, path, to) }))

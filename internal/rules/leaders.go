@@ -81,8 +81,8 @@ func (l *leaders) rewrite(rows index.Rows, spare *[graph][]batch.ID) index.Rows 
 
 // merger is what some equalities between leaders do to the groups.
 type merger struct {
-	// involved are the leaders of the groups that merge, of which the losers lead none afterwards.
-	involved, losers []batch.ID
+	// involved are the leaders of the groups that merge, of which only the winners lead any afterwards.
+	involved, winners, losers []batch.ID
 	// gone and come are rows of [equal.Groups.ByMember].
 	gone, come []index.Key
 }
@@ -127,6 +127,8 @@ func (e *engine) unite(on *state, equalities iter.Seq[index.Key]) (m merger) {
 		winner := winners[component[i]].id
 		if id != winner {
 			m.losers = append(m.losers, id)
+		} else {
+			m.winners = append(m.winners, id)
 		}
 		if sizes[i] == 1 {
 			m.come = append(m.come, index.Key{id, link, winner})

@@ -3,6 +3,7 @@ package rules
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
@@ -23,6 +24,7 @@ type network struct {
 
 	// constants are the terms of the nodes' and the templates' atoms.
 	constants map[batch.ID]bool
+	telling   func() map[place]bool
 
 	templates []watched
 	instances map[instanceKey]bool
@@ -193,6 +195,7 @@ func (e *engine) extend(net *network, rules []*rule) *network {
 	}
 	if !e.program.equality.IsZero() {
 		next.noteConstants()
+		next.telling = sync.OnceValue(next.placesTelling)
 	}
 	next.ranks = stratify(rules)
 	for _, r := range next.ranks {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/rdf"
 )
@@ -157,10 +158,58 @@ func (m *maintenance) equate(added []index.Key) []index.Key {
 		} else if m.net.strata > 1 {
 			batch.Abort(errTooMuch)
 		}
-		lost, all := m.about(merger.losers, now), m.about(merger.involved, now)
+		net, lost := m.net, m.about(merger.losers, now)
 		m.relink(merger.gone, merger.come)
+		m.net, added = m.renewed(net, merger.losers), append(added, lost...)
+		for _, winner := range merger.winners {
+			if now.groups.Size(winner) > 1 && m.net == net {
+				added = m.appendTelling(added, winner, now)
+			} else {
+				added = append(added, m.about([]batch.ID{winner}, now)...)
+			}
+		}
 		m.store(m.set(lost, false))
-		added, m.net = m.withLeaders(append(added, all...)), m.renewed(m.net, merger.losers)
+		added = m.withLeaders(added)
 	}
 	return added
+}
+
+// appendTelling appends the statements about a group from which more may follow once it has further members. Most
+// rules make the same of a group whatever its size, so that is seldom any.
+func (m *maintenance) appendTelling(statements []index.Key, leader batch.ID, on *state) []index.Key {
+	for where := range m.net.telling() {
+		where.ids[where.position] = leader
+		statements = slices.AppendSeq(statements, on.statements(match{ids: where.ids}))
+	}
+	return statements
+}
+
+// place is a position in the statements that have some other terms.
+type place struct {
+	ids      index.Key
+	position int
+}
+
+// placesTelling returns the places in the default graph where the network may tell the members of a group apart.
+func (net *network) placesTelling() map[place]bool {
+	places := map[place]bool{}
+	note := func(m match, alike func(position int) bool) {
+		for position, id := range m.ids[:graph] {
+			if id == batch.Unbound && !m.named && !alike(position) {
+				places[place{m.ids, position}] = true
+			}
+		}
+	}
+	for _, w := range net.templates {
+		for _, m := range w.matches {
+			note(m, func(int) bool { return false })
+		}
+	}
+	for _, n := range net.nodes {
+		alike := plan.Alike(n.whole().query, n.whole().anyMember)
+		for i, read := range n.reads {
+			note(n.matches[i], func(position int) bool { return read.atom[position].IsVar() && alike.Has(read.atom[position].Var) })
+		}
+	}
+	return places
 }
