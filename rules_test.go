@@ -272,3 +272,18 @@ func TestCancelledRulesChangeNothing(t *testing.T) {
 		}
 	}
 }
+
+// The rule for subclasses has too many instances to be run as those, and two of them come after a negation.
+func TestNegationOverManyClasses(t *testing.T) {
+	db := openMemory(t, nil, rulePrefixes+":Plain rdfs:subClassOf :Dull . :Dull rdfs:subClassOf :Grey . :x7 a :Odd ."+repeated(1500, ":C# rdfs:subClassOf :Top . :x# a :C# ."))
+	stats := setRules(t, db, OWLRL(), ownRules(`CONSTRUCT { ?x a :Plain } { ?x a :Top FILTER NOT EXISTS { ?x a :Odd } } ;
+		CONSTRUCT { ?x a :Bright } { ?x a :Top FILTER NOT EXISTS { ?x a :Grey } }`))
+	wantRows(t, db, "SELECT ?x { ?x a :Bright }", "[<x:x7>]")
+	change(t, db, "DELETE DATA { :x7 a :Odd } ; INSERT DATA { :y a :C9, :Odd . :C3 rdfs:subClassOf :Odd }")
+	wantRows(t, db, "SELECT ?x { ?x a :Bright } ORDER BY ?x", "[<x:x3>] [<x:y>]")
+	if info, _ := db.Info(); info.Pending == 0 || info.Inferred != stats.Inferred+3 {
+		t.Errorf("%d changes are pending, and %d statements are inferred after %d", info.Pending, info.Inferred, stats.Inferred)
+	}
+	_, err := db.Update(t.Context(), rulePrefixes+"INSERT DATA { :Grey rdfs:subClassOf :C5 . :C5 rdfs:subClassOf :Odd }")
+	wantError(t, err, "cannot be stratified")
+}

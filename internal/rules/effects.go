@@ -3,7 +3,6 @@ package rules
 import (
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/sparql"
-	"github.com/weft/weft/rdf"
 )
 
 // effect is the solutions of a node that some changes to lower strata bear on.
@@ -40,14 +39,7 @@ func (m *maintenance) regrouped(n *node, g *grouping, on *state, changes []*run)
 	if !all {
 		return n.whole()
 	}
-	terms := m.terms(on.snapshot)
-	for _, ids := range rows {
-		row := make([]rdf.Term, len(ids))
-		for i, id := range ids {
-			row[i] = termOf(terms, id)
-		}
-		groups.Rows = append(groups.Rows, row)
-	}
+	groups.Rows = m.termRows(rows, on)
 	return n.restricted(groups)
 }
 

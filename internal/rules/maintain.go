@@ -181,6 +181,11 @@ func (m *maintenance) follow(changes set, on *state, into *collector) {
 		n, stratum := m.net.nodes[u.node], m.net.ranks[u.node].stratum
 		switch {
 		case stratum > m.stratum:
+		case n.wide != nil && m.stratum > 0: // It matches more than its instances do.
+			v := n.rule.affected(u.at).showing(nil)
+			if _, none := m.solutions(n, v, on, runs, 0); !none {
+				batch.Abort(errTooMuch)
+			}
 		case !n.substitutes && (stratum < m.stratum || n.reads[u.at].negative): // The schema or equal terms lead back.
 			batch.Abort(errTooMuch)
 		case on == m.old && m.bypassed(n, runs[0]):

@@ -46,7 +46,7 @@ type instanceKey struct {
 }
 
 // How many instances one rule may have. Each needs plans of its own, and so many are worth that only if the
-// strata depend on them.
+// rule has a negative part, whose stratum depends on them.
 const (
 	mostInstances           = 1000
 	mostInstancesToStratify = 1_000_000
@@ -110,13 +110,13 @@ func (net *network) awakened(added set) (templates []watched) {
 
 // specialize returns the network with the instances that some templates have in a state, after its own nodes.
 func (e *engine) specialize(net *network, templates []watched, on *state) *network {
-	most := mostInstances
-	if !e.program.monotone {
-		most = mostInstancesToStratify
-	}
 	var rules []*rule
 	added := map[instanceKey]bool{}
 	for _, w := range templates {
+		most := mostInstances
+		if !w.monotone {
+			most = mostInstancesToStratify
+		}
 		for length, r := range e.forLists(w.rule, on) {
 			whole := instanceKey{rule: w.rule, length: length}
 			if net.instances[whole] || added[whole] {
@@ -124,23 +124,35 @@ func (e *engine) specialize(net *network, templates []watched, on *state) *netwo
 			}
 			t := r.template()
 			solutions, all := e.distinct(t.guard, t.vars, on, most)
-			if !all {
-				rules, added[whole] = append(rules, r), true
+			if all {
+				rules = append(rules, e.instances(t, net.lacking(whole, solutions, added), on)...)
 				continue
 			}
-			solutions = slices.DeleteFunc(solutions, func(ids []batch.ID) bool {
-				key := instanceKey{w.rule, length, keyOf(ids)}
-				if !net.instances[key] {
-					added[key] = true
-				}
-				return net.instances[key]
-			})
-			rules = append(rules, e.instances(t, solutions, on)...)
+			asWritten := *r
+			if r.monotone && !e.program.monotone {
+				asWritten.wide = &wide{whole: r, instance: whole}
+			}
+			rules, added[whole] = append(rules, &asWritten), true
 		}
 	}
-	if len(rules) == 0 {
-		return net
+	if len(rules) > 0 {
+		net = e.extendBy(net, rules, added)
 	}
+	return e.separateLate(net, on)
+}
+
+// lacking returns the solutions of a rule's guard that the network has no instance for, and notes them as added.
+func (net *network) lacking(key instanceKey, solutions [][]batch.ID, added map[instanceKey]bool) [][]batch.ID {
+	return slices.DeleteFunc(solutions, func(ids []batch.ID) bool {
+		if key.values = keyOf(ids); !net.instances[key] {
+			added[key] = true
+		}
+		return net.instances[key]
+	})
+}
+
+// extendBy is extend for instances.
+func (e *engine) extendBy(net *network, rules []*rule, added map[instanceKey]bool) *network {
 	next := e.extend(net, rules)
 	maps.Copy(added, net.instances)
 	next.instances = added
@@ -149,16 +161,23 @@ func (e *engine) specialize(net *network, templates []watched, on *state) *netwo
 
 // instances returns those of a template for some solutions of its guard.
 func (e *engine) instances(t *template, solutions [][]batch.ID, on *state) (rules []*rule) {
-	terms := e.terms(on.snapshot)
-	for _, ids := range solutions {
-		values := make([]rdf.Term, len(ids))
-		for i, id := range ids {
-			values[i] = termOf(terms, id)
-			e.ids[values[i]] = id
-		}
+	for _, values := range e.termRows(solutions, on) {
 		rules = append(rules, t.instance(values))
 	}
 	return rules
+}
+
+// termRows returns the terms of some solutions.
+func (e *engine) termRows(solutions [][]batch.ID, on *state) [][]rdf.Term {
+	terms, rows := e.terms(on.snapshot), make([][]rdf.Term, len(solutions))
+	for row, ids := range solutions {
+		rows[row] = make([]rdf.Term, len(ids))
+		for i, id := range ids {
+			rows[row][i] = termOf(terms, id)
+			e.ids[rows[row][i]] = id
+		}
+	}
+	return rows
 }
 
 // grow is specialize for a schema that has changed, and so may have to be refused.

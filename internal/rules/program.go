@@ -81,6 +81,8 @@ type rule struct {
 	instance bool
 	// substitutes says that it is one of those that copy statements to equal terms.
 	substitutes bool
+	// wide is set if it stands for those of its instances that are in the first stratum.
+	wide *wide
 }
 
 // head is a statement that a rule makes. It has only terms and variables.

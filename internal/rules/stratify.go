@@ -95,6 +95,9 @@ func (e *edges) check(nodes int, reason string, ruleOf func(node int32) *rule) (
 func stratify(rules []*rule) []rank {
 	heads, needs := producersOf(rules), new(edges)
 	for i, r := range rules {
+		if r.wide != nil {
+			continue
+		}
 		for _, read := range r.reads {
 			for _, made := range heads.of(r, read) {
 				needs.add(int32(i), made.rule, read.negative)
