@@ -33,3 +33,13 @@ func TestWhyOfATransitiveChain(t *testing.T) {
 		})
 	}
 }
+
+// The shortest way from :a to :d would be through the literal, from which no statement leads on.
+func TestWhyTakesNoStepFromALiteral(t *testing.T) {
+	db := openMemory(t, nil, rulePrefixes+":p a owl:TransitiveProperty ; owl:inverseOf :q . :a :p 1, :b . :d :q 1 . :b :p :c . :c :p :d .")
+	setRules(t, db, OWLRL())
+	proof, err := db.Why(t.Context(), rdf.Quad{S: rdf.IRI("x:a"), P: rdf.IRI("x:p"), O: rdf.IRI("x:d")})
+	if err != nil || strings.Contains(proof.String(), "integer") {
+		t.Errorf("got %v, %v", proof, err)
+	}
+}

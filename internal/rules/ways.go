@@ -27,14 +27,12 @@ func (s *state) along(m match, backward bool) links {
 }
 
 // shortestWay returns the statements on a shortest way, of at least one step, between two terms.
-func shortestWay(from, to batch.ID, ways ...links) (statements []index.Key) {
+func shortestWay(from, to batch.ID, onward links) (statements []index.Key) {
 	arrival := map[batch.ID]index.Key{}
 	for queue := []batch.ID{from}; len(queue) > 0 && arrival[to] == (index.Key{}); queue = queue[1:] {
-		for _, onward := range ways {
-			for _, statement := range onward(queue[0]) {
-				if _, reached := arrival[statement[object]]; !reached {
-					arrival[statement[object]], queue = statement, append(queue, statement[object])
-				}
+		for _, statement := range onward(queue[0]) {
+			if _, reached := arrival[statement[object]]; !reached {
+				arrival[statement[object]], queue = statement, append(queue, statement[object])
 			}
 		}
 	}
@@ -81,7 +79,16 @@ func (p *prover) wayTo(goal index.Key) []index.Key {
 		}
 	}
 	for _, further := range [][]links{nil, direct, derived} {
-		if way := shortestWay(goal[subject], goal[object], slices.Concat(asserted, further)...); way != nil {
+		// A statement with a literal is not turned round, so not each link makes a step.
+		steps := func(from batch.ID) (statements []index.Key) {
+			for _, onward := range slices.Concat(asserted, further) {
+				statements = append(statements, onward(from)...)
+			}
+			return slices.DeleteFunc(statements, func(s index.Key) bool {
+				return !p.all.snapshot.Has(index.Key{s[subject], goal[predicate], s[object]})
+			})
+		}
+		if way := shortestWay(goal[subject], goal[object], steps); way != nil {
 			return way
 		}
 	}
