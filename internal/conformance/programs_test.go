@@ -211,6 +211,7 @@ func randomOntology(d dice) program {
 	kinds := map[string]func() string{"$n": name(":n", 5), "$p": name(":p", 3), "$c": name(":c", 3)}
 	if negates {
 		rule := fill("CONSTRUCT { ?x :flag ?y . ?x a :Flagged } WHERE { ?x $p ?y FILTER NOT EXISTS { ?y a $c } }", kinds)
+		axioms = append(axioms, ":Flagged rdfs:subClassOf :Later", ":Later rdfs:subClassOf :Last", ":flag rdfs:range :Later", ":flag rdfs:subPropertyOf :mark", "$c rdfs:subClassOf :Later")
 		p.files, p.strata = append(p.files, weft.RuleFile{Name: "own", Text: rulePrologue + rule}), append(p.strata, rule)
 	}
 	p.statements = func() string {

@@ -30,6 +30,8 @@ type equalTerms struct {
 	besides *graph
 	// ranges hold at least the leaders.
 	ranges []batch.Range
+	// holding remembers mayHoldLeaders, which each pattern around a triple asks again.
+	holding map[[3]slot]variables
 }
 
 // equalTerms returns those of the graph without a name, or nil.
@@ -45,7 +47,7 @@ func (p *planner) equalTerms() *equalTerms {
 	if groups == nil {
 		return nil
 	}
-	e, view := &equalTerms{Groups: groups}, groups.ByLeader
+	e, view := &equalTerms{Groups: groups, holding: map[[3]slot]variables{}}, groups.ByLeader
 	if view.Len() <= fewMembers {
 		e.ranges = only(groups.Leaders()...)
 		return e
@@ -140,6 +142,8 @@ func (p *planner) mayHoldLeaders(in graph, slots [3]slot) variables {
 	vars := exec.VarsOf(slots[subject].v, slots[predicate].v, slots[object].v)
 	if p.rule != nil { // A rule's facts are sorted only if they are read.
 		return vars
+	} else if known, ok := in.equal.holding[slots]; ok {
+		return known
 	}
 	ids := in.equal.Stored(index.Key{slots[subject].id, slots[predicate].id, slots[object].id})
 	a := p.newAtom(in, slot{ids[subject], slots[subject].v}, slot{ids[predicate], slots[predicate].v}, slot{ids[object], slots[object].v})
@@ -148,6 +152,7 @@ func (p *planner) mayHoldLeaders(in graph, slots [3]slot) variables {
 			vars = vars.Without(a.leading(w))
 		}
 	}
+	in.equal.holding[slots] = vars
 	return vars
 }
 
