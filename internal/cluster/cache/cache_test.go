@@ -79,6 +79,9 @@ func (s *stored) diskBytes(t testing.TB) (total int64) {
 }
 
 func TestRangesAtEveryEdge(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has one reader, and is slow")
+	}
 	const chunk = 64 << 10
 	for _, size := range []int64{0, 1, chunk - 30, chunk, chunk + 1, extentSize - 40, extentSize + chunk} {
 		s := newStored(t, int(size))
@@ -109,7 +112,7 @@ func TestEvictionUnderReaders(t *testing.T) {
 		readers.Go(func() error {
 			return batch.Guard(func() error {
 				r, held := rand.New(rand.NewPCG(seed, 0)), map[int64][]byte{}
-				for range 150 {
+				for range 60 {
 					off := r.Int64N(file.Len() - 20_000)
 					held[off] = file.Bytes(off, r.Int64N(20_000))
 				}

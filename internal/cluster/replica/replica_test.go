@@ -162,7 +162,7 @@ func texts(n int) string {
 }
 
 func TestDatabaseLargerThanTheCache(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	c := newCluster(t)
 	c.config.CacheSize = MinCacheSize
 	a := c.add()
@@ -214,7 +214,7 @@ func TestDamagedEntry(t *testing.T) {
 }
 
 func TestJoiningALongLog(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	c := newCluster(t)
 	c.config.MergeAfter = time.Hour
 	a := c.add()

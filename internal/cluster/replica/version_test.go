@@ -14,6 +14,13 @@ import (
 
 var seeds = flag.Uint64("seeds", 2, "how many seeds each random test runs")
 
+// slow marks a test that takes the race detector too long.
+func slow(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("it is slow")
+	}
+}
+
 // describe lists all that two nodes must agree on: the IDs of the terms, and the rows of each block.
 func describe(t testing.TB, snap *store.Snapshot) string {
 	var b strings.Builder
@@ -61,7 +68,7 @@ func randomData(r *rand.Rand, n int) string {
 }
 
 func TestEveryNodeHasTheSameVersions(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

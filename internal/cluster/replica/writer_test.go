@@ -97,7 +97,7 @@ func TestStaleWriterAcknowledgesNothing(t *testing.T) {
 }
 
 func TestLostAnswers(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, write := range writes {
 		for _, c := range []struct {
 			name               string
@@ -146,7 +146,7 @@ func TestLostAnswers(t *testing.T) {
 }
 
 func TestUnknownOutcome(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, write := range writes {
 		for _, arrives := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, " arrives ", arrives), func(t *testing.T) {
@@ -200,7 +200,7 @@ func TestWriterWithoutTheStoreHandsOver(t *testing.T) {
 }
 
 func TestEtcdAway(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	c := newCluster(t)
 	c.config.Lease = 2 * time.Second
 	a, b := c.add(), c.add()
@@ -262,7 +262,9 @@ func TestRandomFaults(t *testing.T) {
 	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); seed > 0 && testing.Short() {
+				t.Skip("it is slow")
+			}
 			c := newCluster(t)
 			c.config.Grace, c.config.MergeAfter = 20*time.Millisecond, time.Millisecond
 			var mu sync.Mutex
