@@ -22,7 +22,7 @@ type Bucket interface {
 	Put(ctx context.Context, name string, content io.ReaderAt, size int64) error
 	Get(ctx context.Context, name string) ([]byte, error)
 	Size(ctx context.Context, name string) (int64, error)
-	// ReadAt fills p from an object.
+	// ReadAt fills p from an object. After an error, p may yet be written to.
 	ReadAt(ctx context.Context, name string, p []byte, offset int64) error
 	// List returns the objects, and the unfinished uploads, whose names have a prefix.
 	List(ctx context.Context, prefix string) ([]Object, error)

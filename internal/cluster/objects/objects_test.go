@@ -48,6 +48,14 @@ func TestFolder(t *testing.T) {
 	testBucket(t, b, 10, func(name string) { must(t, os.WriteFile(b.(folder).path(name+uploadMark+"X"), nil, 0o600)) })
 }
 
+func TestHangingFolder(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	if _, err := bounded(t.Context(), time.Millisecond, func() (any, error) { <-release; return nil, nil }); err == nil {
+		t.Error("a call that hangs did not fail")
+	}
+}
+
 func TestS3(t *testing.T) {
 	server := s3test.Start(t)
 	server.Setenv(t, server.Addr)

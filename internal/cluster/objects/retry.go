@@ -17,6 +17,9 @@ const (
 	attempts  = 2
 )
 
+// writeTime is the most that writing so many bytes should take.
+func writeTime(size int64) time.Duration { return time.Duration(size>>22) * time.Second }
+
 // progress is called when a request has moved on. The client reports an upload by reading from it.
 type progress func()
 

@@ -59,7 +59,7 @@ func (b *s3) URL() string { return strings.TrimSuffix("s3://"+b.bucket+"/"+b.pre
 // Put leaves it to the client to send more than 16 MiB in parts, and to repeat those that fail.
 func (b *s3) Put(ctx context.Context, name string, content io.ReaderAt, size int64) error {
 	// Nothing is seen to move while buffers drain, or while S3 joins the parts.
-	stall := min(b.stall+time.Duration(size>>22)*time.Second, 5*time.Minute)
+	stall := min(b.stall+writeTime(size), 5*time.Minute)
 	return b.try(ctx, name, stall, func(ctx context.Context, moved progress) error {
 		_, err := b.client.Client.PutObject(ctx, b.bucket, b.prefix+name, io.NewSectionReader(content, 0, size), size, minio.PutObjectOptions{Progress: moved})
 		return err

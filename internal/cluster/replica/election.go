@@ -108,8 +108,8 @@ func (r *Replica) seize(ctx context.Context) error {
 
 // campaign tries for the writer's place, once the replica has shown that it could use it at once.
 func (r *Replica) campaign(ctx context.Context, from catalog.Holder, seize bool) (won bool, err error) {
-	if _, err := r.config.Objects.Size(ctx, r.names.marker()); err != nil {
-		return false, cache.Unavailable(err)
+	if err := r.probe(ctx); err != nil {
+		return false, err
 	}
 	if err := r.follow(ctx); err != nil {
 		return false, err
@@ -131,7 +131,34 @@ func (r *Replica) campaign(ctx context.Context, from catalog.Holder, seize bool)
 	})
 	r.running.Go(t.collect)
 	r.running.Go(t.windUp)
+	if !seize { // Nobody waits to take the place of a command, which may be far into a load.
+		r.running.Go(t.watchStore)
+	}
 	return true, nil
+}
+
+// probe returns an error unless the object store answers.
+func (r *Replica) probe(ctx context.Context) error {
+	if _, err := r.config.Objects.Size(ctx, r.names.marker()); err != nil {
+		return cache.Unavailable(err)
+	}
+	return nil
+}
+
+// watchStore ends the term if the object store does not answer. A transaction that cannot read would never get as far
+// as a failed upload.
+func (t *term) watchStore() {
+	for tick := time.Tick(t.replica.config.Lease / 2); ; {
+		select {
+		case <-tick:
+		case <-t.ctx.Done():
+			return
+		}
+		if err := t.replica.probe(t.ctx); err != nil && t.ctx.Err() == nil {
+			t.replica.config.Logger.Warn("the writer cannot reach the store, and steps down", "error", err)
+			t.end()
+		}
+	}
 }
 
 // windUp waits for the end of a term, and frees the place at once. This process stands again only when the term's

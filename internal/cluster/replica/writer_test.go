@@ -199,6 +199,15 @@ func TestWriterWithoutTheStoreHandsOver(t *testing.T) {
 	wantRows(t, a.db, subjects, "[<x:b>]")
 }
 
+func TestIdleWriterWithoutTheStoreHandsOver(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.config.Lease = 2 * time.Second
+	a, b := c.add(), c.add()
+	a.bucket.set(func(string, string) error { return errInjected })
+	must(t, c.writer(b).insert("b"))
+}
+
 func TestEtcdAway(t *testing.T) {
 	slow(t)
 	c := newCluster(t)
