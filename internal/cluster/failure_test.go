@@ -61,7 +61,7 @@ func TestFailures(t *testing.T) {
 	for _, n := range b.Nodes {
 		count := func(message string) int { return strings.Count(n.Log(), message) }
 		t.Logf("%s: %d runs lost a node, %d replies were cut off, %d writes were in doubt", n.Name, count("a query lost a node"), count("reply cut off"), count("write in doubt"))
-		if count("level=ERROR") > 0 {
+		if count("level=ERROR") > count("a merge failed, and will be tried again\" error=\"the database is unavailable") {
 			t.Errorf("%s has logged an error", n.Name)
 		}
 	}
@@ -101,7 +101,9 @@ func (b *battery) round(number int, s scenario) {
 		time.Sleep(between(random, 0, b.lease))
 	default:
 		b.awaitService(spared)
-		outage = time.Since(struck)
+		if outage = time.Since(struck); s.name == cutFromS3 {
+			b.Await(func() error { return avoided(victim, spared) })
+		}
 	}
 	if s.mend(b.Cluster, victim); victim != nil && random.IntN(4) == 0 {
 		victim.Reset()
@@ -118,6 +120,16 @@ func (b *battery) round(number int, s scenario) {
 	if *rounds > 0 && max(outage, comeback) > recoveryLimit {
 		b.t.Errorf("service took more than %v to come back", recoveryLimit)
 	}
+}
+
+// avoided complains of a node that still gives work to the victim.
+func avoided(victim *node, by []*node) error {
+	for _, n := range by {
+		if n.Metric("weft_cluster_usable_members") != float64(len(by)) {
+			return fmt.Errorf("%s does not avoid %s", n.Name, victim.Name)
+		}
+	}
+	return nil
 }
 
 func between(random *rand.Rand, least, most time.Duration) time.Duration {

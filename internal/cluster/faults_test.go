@@ -3,11 +3,11 @@
 package cluster_test
 
 import (
-"context"
-"io"
-"strings"
+	"context"
+	"io"
+	"strings"
 
-"github.com/weft/weft/internal/cluster/clustertest"
+	"github.com/weft/weft/internal/cluster/clustertest"
 )
 
 type node = clustertest.Node
@@ -47,13 +47,15 @@ var (
 	heal    = onVictim((*node).Heal)
 )
 
+const cutFromS3 = "cut from S3"
+
 var faults = []fault{
 	{"kill", anyRole, onVictim((*node).Kill), onVictim((*node).Start)},
 	{"pause", anyRole, onVictim((*node).Pause), onVictim((*node).Resume)},
 	{"cut off", anyRole, onVictim((*node).Cut), heal},
 	{"cut from peers", anyRole, onVictim(func(n *node) { n.Peers.Cut() }), heal},
 	{"cut from etcd", []role{writer, worker}, onVictim(func(n *node) { n.Etcd.Cut() }), heal},
-	{"cut from S3", []role{writer, worker}, onVictim(func(n *node) { n.Store.Cut() }), heal},
+	{cutFromS3, []role{writer, worker}, onVictim(func(n *node) { n.Store.Cut() }), heal},
 	{"reset connections", []role{writer}, onVictim((*node).Reset), heal},
 	{"etcd silent", noRole, onAll(func(n *node) { n.Etcd.Cut() }), onAll((*node).Heal)},
 	{"etcd stopped", noRole, func(c *clustertest.Cluster, _ *node) { c.StopEtcd() }, func(c *clustertest.Cluster, _ *node) { c.StartEtcd() }},

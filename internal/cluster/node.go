@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/internal/attach"
 	"github.com/weft/weft/internal/cluster/exchange"
 	"github.com/weft/weft/internal/cluster/member"
+	"github.com/weft/weft/internal/cluster/objects"
 	"github.com/weft/weft/internal/cluster/peer"
 	"github.com/weft/weft/internal/cluster/replica"
 	"github.com/weft/weft/internal/cluster/tunnel"
@@ -26,6 +27,7 @@ import (
 type Node struct {
 	config    Config
 	etcd      *clientv3.Client
+	objects   objects.Bucket
 	replica   *replica.Replica
 	registry  *member.Registry
 	peers     *peer.Pool
@@ -87,18 +89,19 @@ func (n *Node) start(ctx context.Context) error {
 		return err
 	}
 	n.onClose(n.peers.Close)
-	n.shareQueries(server, settings)
-	n.forwarded = tunnel.Listen(server, n.admitWrite)
+	n.shareQueries(server.Server, settings)
+	n.forwarded = tunnel.Listen(server.Server, n.admitWrite)
 	go func() { _ = server.Serve(listener) }() // It ends with Stop.
 	n.peers.AwaitFirstHeartbeats()
 
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var reporting sync.WaitGroup
+	var chores sync.WaitGroup
 	n.report(ctx)
-	reporting.Go(func() { n.keepReporting(ctx) })
+	chores.Go(func() { n.keepReporting(ctx) })
+	chores.Go(func() { n.watchStore(ctx, server) })
 	n.onClose(func() {
 		stop()
-		reporting.Wait()
+		chores.Wait()
 	})
 	return nil
 }
@@ -108,7 +111,7 @@ func (n *Node) openDatabase(ctx context.Context, name string, s settings) error 
 	if err != nil {
 		return err
 	}
-	n.etcd = config.Etcd
+	n.etcd, n.objects = config.Etcd, config.Objects
 	n.onClose(func() { n.etcd.Close() })
 	config.CacheDir, config.CacheSize, config.CacheMemory = n.config.CacheDir, n.config.CacheSize, s.cacheMemory
 	config.Logger, config.Lease, config.Grace, config.MergeAfter = n.config.Log, n.config.Lease, s.collectGrace, s.mergeAfter
@@ -124,6 +127,16 @@ func (n *Node) openDatabase(ctx context.Context, name string, s settings) error 
 	}
 	n.shutdown = append(n.shutdown, n.db.Close)
 	return nil
+}
+
+// rest waits for the next turn of a chore, and reports whether there is one.
+func (n *Node) rest(ctx context.Context) bool {
+	select {
+	case <-time.After(n.config.Lease / 2):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func (n *Node) onClose(undo func()) {

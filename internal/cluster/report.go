@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"time"
 )
 
 // Report is what a node tells the cluster about itself, every half lease.
@@ -38,12 +37,7 @@ func (n *Node) report(ctx context.Context) {
 }
 
 func (n *Node) keepReporting(ctx context.Context) {
-	for aside := false; ; {
-		select {
-		case <-time.After(n.config.Lease / 2):
-		case <-ctx.Done():
-			return
-		}
+	for aside := false; n.rest(ctx); {
 		n.report(ctx)
 		if isolated := n.isolated(ctx); isolated != aside {
 			aside = isolated

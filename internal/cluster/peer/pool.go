@@ -54,6 +54,7 @@ type Pool struct {
 
 	mu    sync.Mutex
 	links map[string]*link // to the others, by name
+	unfit bool
 }
 
 // link is the connections to one process, one after another.
@@ -62,6 +63,7 @@ type link struct {
 	stop     context.CancelCauseFunc
 	conn     *Conn // nil from a failed heartbeat to the next that is answered
 	answered bool  // conn has carried a heartbeat
+	fit      bool  // as the last answer said
 	tried    chan struct{}
 }
 
@@ -162,11 +164,11 @@ func (p *Pool) keep(ctx context.Context, l *link, conn *Conn) {
 	defer tried()
 	to, interval := conn.Member, p.transport.Patience/beatsPerPatience
 	for ctx.Err() == nil {
-		err := p.beat(conn)
+		fit, err := p.beat(conn)
 		if ctx.Err() != nil {
 			return
 		}
-		p.record(l, conn, err)
+		p.record(l, conn, fit, err)
 		tried()
 		rest, cancel := context.WithTimeout(ctx, interval)
 		if err == nil {
@@ -180,17 +182,17 @@ func (p *Pool) keep(ctx context.Context, l *link, conn *Conn) {
 	}
 }
 
-func (p *Pool) beat(conn *Conn) error {
+func (p *Pool) beat(conn *Conn) (fit bool, err error) {
 	ctx, cancel := context.WithTimeout(conn.alive, p.transport.Patience)
 	defer cancel()
-	_, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: conn.Member.Instance})
-	return err
+	answer, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: conn.Member.Instance})
+	return answer.GetStatus() == grpc_health_v1.HealthCheckResponse_SERVING, err
 }
 
-func (p *Pool) record(l *link, conn *Conn, failure error) {
+func (p *Pool) record(l *link, conn *Conn, fit bool, failure error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
+	switch l.fit = fit; {
 	case failure == nil && !l.answered:
 		p.log.Info("a node answers", "node", l.member.Name)
 		l.conn, l.answered = conn, true
@@ -205,13 +207,20 @@ func (p *Pool) record(l *link, conn *Conn, failure error) {
 // Self returns this node.
 func (p *Pool) Self() member.Member { return p.roster.Self() }
 
-// Usable returns this node and the others that answer and are not draining, in order of name.
+// SetFit says whether this node is fit. If not, it has no reason to avoid others that are not either.
+func (p *Pool) SetFit(fit bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unfit = !fit
+}
+
+// Usable returns this node and the others that answer, are fit and are not draining, in order of name.
 func (p *Pool) Usable() []member.Member {
 	usable := []member.Member{p.Self()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range p.links {
-		if l.answered && !l.member.Draining {
+		if l.answered && (l.fit || p.unfit) && !l.member.Draining {
 			usable = append(usable, l.member)
 		}
 	}

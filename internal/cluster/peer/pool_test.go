@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/weft/weft/internal/cluster/member"
@@ -58,7 +57,7 @@ func transport(t *testing.T, letters ...string) Transport {
 	return made
 }
 
-func serve(t *testing.T, with Transport, name, address string) (member.Member, *grpc.Server) {
+func serve(t *testing.T, with Transport, name, address string) (member.Member, *Server) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		t.Fatal(err)
@@ -126,6 +125,13 @@ func TestConnectionsEndWithTheirNodes(t *testing.T) {
 	}
 
 	conn := connect()
+	for server.SetFit(false); len(p.Usable()) != 1; {
+		time.Sleep(time.Millisecond)
+	}
+	if p.SetFit(false); len(p.Usable()) != 2 || conn.Alive().Err() != nil {
+		t.Error("an unfit node avoids another")
+	}
+	p.SetFit(true)
 	server.Stop()
 	if awaitLoss(conn); !slices.Equal(p.Silent(), []string{"b"}) {
 		t.Errorf("the silent nodes are %q", p.Silent())

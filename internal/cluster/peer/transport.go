@@ -33,8 +33,25 @@ type Transport struct {
 	From net.IP
 }
 
+// Server is a node's gRPC server.
+type Server struct {
+	*grpc.Server
+	heartbeats *health.Server
+	instance   string
+}
+
+// SetFit tells the others, in its answers to their heartbeats, whether the node can do its share of their work.
+func (s *Server) SetFit(fit bool) {
+	status := grpc_health_v1.HealthCheckResponse_NOT_SERVING
+	if fit {
+		status = grpc_health_v1.HealthCheckResponse_SERVING
+	}
+	// A heartbeat asks for the instance, so a new process at an old address does not pass for the old one.
+	s.heartbeats.SetServingStatus(s.instance, status)
+}
+
 // NewServer returns the server of the node with an instance name. It answers heartbeats already.
-func (t Transport) NewServer(instance string) *grpc.Server {
+func (t Transport) NewServer(instance string) *Server {
 	server := grpc.NewServer(
 		grpc.Creds(t.Credentials), grpc.ConnectionTimeout(t.Patience), grpc.MaxRecvMsgSize(MaxMessageBytes),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow),
@@ -42,11 +59,10 @@ func (t Transport) NewServer(instance string) *grpc.Server {
 		// This ends the streams of a caller that has gone silent.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: t.Patience / 2, Timeout: t.Patience}),
 	)
-	// A heartbeat asks for the instance, so a new process at an old address does not pass for the old one.
-	heartbeats := health.NewServer()
-	heartbeats.SetServingStatus(instance, grpc_health_v1.HealthCheckResponse_SERVING)
-	grpc_health_v1.RegisterHealthServer(server, heartbeats)
-	return server
+	s := &Server{server, health.NewServer(), instance}
+	s.SetFit(true)
+	grpc_health_v1.RegisterHealthServer(server, s.heartbeats)
+	return s
 }
 
 // quickReconnection replaces gRPC's waits of up to two minutes, which would prolong every outage.
