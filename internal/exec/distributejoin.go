@@ -60,12 +60,18 @@ func (d *distributor) copies(ij *IndexJoin, s *site, trips float64) bool {
 
 // lookUp says where a join finds the matches of rows that stay where they are.
 func (d *distributor) lookUp(ij *IndexJoin, s *site, account *Estimate) {
+	// A key goes, and its matches come back. Those of a list are not estimated, and are seldom few.
+	const typicalList = 8
+	trips, isList := 1+ij.Rows/max(s.input.Rows, 1), account != &ij.Estimate
+	if isList {
+		trips = 1 + typicalList
+	}
 	switch {
 	case s.at.equals(partitionedBy(ij.Vars[0])):
 		ij.Partial, ij.PatternRows = true, ij.PatternRows/int(d.nodes)
 		ij.tableScan().Share.Cut = byValue
-	case !d.copies(ij, s, 2*askedRowCost/MoveCost) && d.travels(ij):
-		d.ship.Lookups = append(d.ship.Lookups, newLookup(ij, account == &ij.Estimate, int(d.nodes), account))
+	case !d.copies(ij, s, trips*askedRowCost/MoveCost) && d.travels(ij):
+		d.ship.Lookups = append(d.ship.Lookups, newLookup(ij, !isList, int(d.nodes), account))
 		if ij.Lookup = len(d.ship.Lookups); float64(ij.PatternRows) <= d.copied {
 			ij.Patience = int64(ij.PatternRows) * 2 * BuildRowCost
 		}

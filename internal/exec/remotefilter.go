@@ -2,6 +2,7 @@ package exec
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/simd"
@@ -24,6 +25,7 @@ func (r *receiver) publishFilters() error {
 		} else if set == nil {
 			continue
 		}
+		set = set.compact(r.to.run, int(f.join.build.table.groups))
 		message, words := newMessage(filterMessage, r.op.Edge), set.bloom
 		if words == nil {
 			words = set.exact.entries
@@ -41,6 +43,21 @@ func (r *receiver) publishFilters() error {
 		}
 	}
 	return nil
+}
+
+// compact returns a set of so many keys as a Bloom filter, if that is much shorter.
+func (s *keySet) compact(r *run, keys int) *keySet {
+	if s.bloom != nil || keys == 0 || len(s.exact.entries) < 2*bloomWords(keys) {
+		return s
+	}
+	short := &keySet{lowest: s.lowest, highest: s.highest, bloom: zeros[uint64](r, bloomWords(keys))}
+	for i, entry := range s.exact.entries {
+		for members := uint32(entry); members != 0; members &= members - 1 {
+			word, mask := short.bitsOf(s.exact.base + batch.ID(32*i+bits.TrailingZeros32(members)))
+			short.bloom[word] |= mask
+		}
+	}
+	return short
 }
 
 func (l *link) addFilter(in reader) {

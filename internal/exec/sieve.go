@@ -35,7 +35,7 @@ func newKeySet(r *run, ids []batch.ID) *keySet {
 		s.exact, _ = newRankMap(r, ids, s.lowest, s.highest)
 		return s
 	}
-	s.bloom = zeros[uint64](r, 1<<bits.Len(uint(len(ids)*bloomBits/64)))
+	s.bloom = zeros[uint64](r, bloomWords(len(ids)))
 	for from, to := range batch.Stretches(len(ids), r.pause) {
 		for _, id := range ids[from:to] {
 			word, mask := s.bitsOf(id)
@@ -44,6 +44,8 @@ func newKeySet(r *run, ids []batch.ID) *keySet {
 	}
 	return s
 }
+
+func bloomWords(keys int) int { return 1 << bits.Len(uint(keys*bloomBits/64)) }
 
 func (s *keySet) bitsOf(id batch.ID) (word int, mask uint64) {
 	hash := mix(0, id)

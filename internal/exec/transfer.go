@@ -159,8 +159,9 @@ func (r *receiver) senders() (nodes []int) {
 
 // startFragment has some nodes run the input of a gathering, or all if they depend on each other.
 func (r *receiver) startFragment(nodes []int) {
-	for node := range r.size() {
-		if r.op.Way == gathering && !r.started[node] && (!r.op.simple || slices.Contains(nodes, node)) {
+	for i := range r.size() {
+		// This node comes last, since its own work would hold the messages up.
+		if node := (r.self + 1 + i) % r.size(); r.op.Way == gathering && !r.started[node] && (!r.op.simple || slices.Contains(nodes, node)) {
 			r.start(node)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -51,12 +52,14 @@ func (s *Service) newTask(ctx context.Context, id string) *task {
 func (t *task) Send(node int, message []byte) {
 	t.service.sent.Add(int64(len(message)))
 	t.mu.Lock()
-	l, opens := t.links[node], t.links[node] == nil
-	if opens {
-		l = new(link)
-		t.links[node] = l
+	if t.links[node] == nil {
+		t.links[node] = new(link)
 	}
+	l := t.links[node]
 	t.mu.Unlock()
+	// gRPC's writer needs two turns to send a short message. On busy cores each would come only after a quantum.
+	defer runtime.Gosched()
+	defer runtime.Gosched()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stream == nil && t.ctx.Err() == nil {
