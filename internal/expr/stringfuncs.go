@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,12 +17,6 @@ import (
 	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/internal/xsd"
-)
-
-// Text is read eight bytes at a time. Multiplying by eachByte puts a value in every byte of a word.
-const (
-	eachByte = 0x0101010101010101
-	highBits = 0x80 * eachByte
 )
 
 // arePlain reports whether all the values are strings without a language.
@@ -51,22 +46,9 @@ func strLen(c *call, args []*value) *value {
 	return c.result.setExact(termkey.Integer, xsd.Int(int64(simd.Characters(args[0].text))))
 }
 
-func isASCII(text []byte) bool {
-	var all uint64
-	if len(text) < 8 {
-		for _, c := range text {
-			all |= uint64(c)
-		}
-		return all&highBits == 0
-	}
-	for all = binary.LittleEndian.Uint64(text[len(text)-8:]); len(text) > 8; text = text[8:] {
-		all |= binary.LittleEndian.Uint64(text)
-	}
-	return all&highBits == 0
-}
-
 // offsetOf returns where the character after the first n starts.
 func offsetOf(text []byte, n int64) int {
+	const highBits = 0x8080808080808080
 	i := 0
 	for ; n >= 8 && i+8 <= len(text) && binary.LittleEndian.Uint64(text[i:])&highBits == 0; i += 8 {
 		n -= 8
@@ -101,13 +83,13 @@ func substr(c *call, args []*value) *value {
 
 // letterCase is UCASE or LCASE.
 type letterCase struct {
-	first, last byte // the ASCII letters that change
-	newCaser    func(language.Tag, ...cases.Option) cases.Caser
+	first    byte // of the ASCII letters that change
+	newCaser func(language.Tag, ...cases.Option) cases.Caser
 }
 
 var (
-	upperCase = &letterCase{'a', 'z', cases.Upper}
-	lowerCase = &letterCase{'A', 'Z', cases.Lower}
+	upperCase = &letterCase{'a', cases.Upper}
+	lowerCase = &letterCase{'A', cases.Lower}
 )
 
 func (l *letterCase) apply(c *call, args []*value) *value {
@@ -115,8 +97,8 @@ func (l *letterCase) apply(c *call, args []*value) *value {
 		return nil
 	}
 	text := args[0].text
-	if isASCII(text) {
-		return c.like(args[0], c.keep(l.appendASCII(c.buffer[:0], text)))
+	if flipped, ascii := l.flipASCII(c, text); ascii {
+		return c.like(args[0], flipped)
 	}
 	if c.state == nil {
 		c.state = l.newCaser(language.Und)
@@ -125,20 +107,11 @@ func (l *letterCase) apply(c *call, args []*value) *value {
 	return c.like(args[0], c.keep(mapped))
 }
 
-// appendASCII appends text with the case of its ASCII letters changed.
-func (l *letterCase) appendASCII(dst, text []byte) []byte {
-	// Adding these to a byte below 0x80 sets its high bit if it is at least first, or beyond last.
-	fromFirst, pastLast := uint64(0x80-l.first)*eachByte, uint64(0x7F-l.last)*eachByte
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
-		low := word &^ highBits
-		letters := (low + fromFirst) &^ (low + pastLast) &^ word & highBits
-		dst = binary.LittleEndian.AppendUint64(dst, word^letters>>2)
-	}
-	for _, c := range text {
-		dst = append(dst, c^bit(c-l.first <= l.last-l.first)<<5)
-	}
-	return dst
+// flipASCII returns, in the call's buffer, text with the case of its ASCII letters changed, and whether it is all ASCII.
+func (l *letterCase) flipASCII(c *call, text []byte) (flipped []byte, ascii bool) {
+	const slack = 32 // lets a search take the end a register at a time
+	flipped = c.keep(slices.Grow(c.buffer[:0], len(text)+slack)[:len(text)])
+	return flipped, simd.FlipCase(flipped, text, l.first)
 }
 
 func search(found func(text, part []byte) bool) function {

@@ -108,7 +108,7 @@ func strLang(c *call, args []*value) *value {
 	if !arePlain(args) || bytes.Contains(args[1].text, []byte("--")) {
 		return nil
 	}
-	qualifier := lowerCase.appendASCII(c.buffer[:0], args[1].text)
+	qualifier, _ := lowerCase.flipASCII(c, args[1].text)
 	if len(args) == 3 {
 		direction := args[2].text
 		if string(direction) != "ltr" && string(direction) != "rtl" {

@@ -38,16 +38,17 @@ loop:
 
 // SUM4 sums four values up, on top of the total so far in Y7.
 #define SUM4(offset) \
-	VMOVDQU  offset(SI), Y0;    \
-	VPSLLDQ  $8, Y0, Y1;        \
-	VPADDQ   Y1, Y0, Y0;        \
-	VPERMQ   $0x55, Y0, Y1;     \
-	VPBLENDD $0x0f, Y6, Y1, Y1; \
-	VPADDQ   Y1, Y0, Y0;        \
-	VPERMQ   $0xff, Y0, Y1;     \
-	VPADDQ   Y7, Y0, Y0;        \
-	VPADDQ   Y1, Y7, Y7;        \
-	VMOVDQU  Y0, offset(SI)
+	VMOVDQU    offset(SI), Y0;    \
+	VPSLLDQ    $8, Y0, Y1;        \
+	VPADDQ     Y1, Y0, Y0;        \
+	VPSHUFD    $0xee, Y0, Y1;     \
+	VPERM2I128 $1, Y1, Y1, Y2;    \
+	VPADDQ     Y2, Y1, Y1;        \
+	VPBLENDD   $0x0f, Y6, Y2, Y2; \
+	VPADDQ     Y2, Y0, Y0;        \
+	VPADDQ     Y7, Y0, Y0;        \
+	VPADDQ     Y1, Y7, Y7;        \
+	VMOVDQU    Y0, offset(SI)
 
 // func prefixSumAVX2(values []batch.ID)
 TEXT ·prefixSumAVX2(SB), NOSPLIT, $0-24

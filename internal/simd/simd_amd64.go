@@ -1,8 +1,6 @@
 package simd
 
 import (
-	"bytes"
-
 	"golang.org/x/sys/cpu"
 
 	"github.com/weft/weft/internal/batch"
@@ -94,23 +92,6 @@ func findInRegisters(keys, col []batch.ID, start []int32, count []uint64) bool {
 	return true
 }
 
-// longestPart is the most bytes that one register compares.
-const longestPart = 64
-
-func contains(text, part []byte) bool {
-	if !hasAVX512 || len(part) == 0 || len(part) > longestPart {
-		return bytes.Contains(text, part)
-	}
-	return containsAVX512(text, part)
-}
-
-func characters(text []byte) int {
-	if hasAVX512 {
-		return charactersAVX512(text)
-	}
-	return charactersPortable(text)
-}
-
 //go:noescape
 func prefetch(col []batch.ID, starts []int32)
 
@@ -127,12 +108,6 @@ func differingAVX2(dst []int32, a, b []batch.ID, setBits *[256]uint64) int
 
 //go:noescape
 func betweenAVX2(dst []int32, values []uint64, lo, width uint64, setBits *[256]uint64) int
-
-//go:noescape
-func containsAVX512(text, part []byte) bool
-
-//go:noescape
-func charactersAVX512(text []byte) int
 
 //go:noescape
 func boundsAVX512(values []uint64) (lowest, highest uint64)

@@ -25,3 +25,7 @@ func findInRegisters(_, _ []batch.ID, _ []int32, _ []uint64) bool { return false
 func contains(text, part []byte) bool { return bytes.Contains(text, part) }
 
 func characters(text []byte) int { return charactersPortable(text) }
+
+func containsFolded(text, part []byte) bool { return containsFoldedPortable(text, part) }
+
+func flipCase(dst, text []byte, first byte) bool { return flipCasePortable(dst, text, first) }

@@ -92,7 +92,7 @@ func TestFindRuns(t *testing.T) {
 
 func TestText(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
-	letters := []rune("aab\x7fé東𝄞")
+	letters := []rune("aAb\x7fé東𝄞")
 	for round := range 20_000 {
 		var text []byte
 		for range r.IntN(150) {
@@ -106,6 +106,41 @@ func TestText(t *testing.T) {
 		part := text[from:min(from+r.IntN(80)>>r.IntN(4), len(text))]
 		if text = text[:r.IntN(len(text)+1)]; Contains(text, part) != bytes.Contains(text, part) {
 			t.Fatalf("Contains(%q, %q) = %t", text, part, Contains(text, part))
+		}
+		want := bytes.Contains(folded(text), folded(part))
+		for _, text := range [][]byte{text, slices.Clip(text)} {
+			if ContainsFolded(text, folded(part)) != want || containsFoldedPortable(text, folded(part)) != want {
+				t.Fatalf("ContainsFolded(%q, %q) = %t", text, part, !want)
+			}
+		}
+	}
+}
+
+func folded(text []byte) []byte {
+	text = slices.Clone(text)
+	for i := range text {
+		text[i] |= CaseBit
+	}
+	return text
+}
+
+func TestFlipCase(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for round := range 5000 {
+		first, text := "aA"[round%2], make([]byte, r.IntN(100))
+		for i := range text {
+			text[i] = byte(r.IntN(128) + 128*One(r.IntN(100) == 0))
+		}
+		want, ascii := slices.Clone(text), !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
+		for i, c := range text {
+			if first <= c && c < first+26 {
+				want[i] ^= CaseBit
+			}
+		}
+		for _, flip := range []func(dst, text []byte, first byte) bool{FlipCase, flipCasePortable} {
+			if got := make([]byte, len(text)); flip(got, text, first) != ascii || !bytes.Equal(got, want) {
+				t.Fatalf("%q from %c gave %q", text, first, got)
+			}
 		}
 	}
 }

@@ -6,15 +6,23 @@ import (
 	"unicode/utf8"
 )
 
+// Text is read eight bytes at a time. Multiplying by eachByte puts a value in every byte of a word.
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+// CaseBit is the bit in which the two cases of an ASCII letter differ.
+const CaseBit = 0x20
+
 // Contains is bytes.Contains. That stops at each occurrence of the first byte, which in text is every few
-// letters, while the wide form tests the first and the last byte of 64 places at once.
+// letters, while the wide form tests the first and the last byte of 32 or 64 places at once.
 func Contains(text, part []byte) bool { return contains(text, part) }
 
 // Characters returns the number of characters in valid UTF-8.
 func Characters(text []byte) int { return characters(text) }
 
 func charactersPortable(text []byte) int {
-	const highBits = 0x8080808080808080
 	n := len(text)
 	for ; len(text) >= 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64(text)
@@ -24,4 +32,44 @@ func charactersPortable(text []byte) int {
 		n -= One(!utf8.RuneStart(c))
 	}
 	return n
+}
+
+// ContainsFolded is Contains for the text with [CaseBit] set in each byte, as it is in those of the part.
+func ContainsFolded(text, part []byte) bool { return containsFolded(text, part) }
+
+func containsFoldedPortable(text, part []byte) bool {
+	for ; len(text) >= len(part); text = text[1:] {
+		n := 0
+		for n < len(part) && text[n]|CaseBit == part[n] {
+			n++
+		}
+		if n == len(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// FlipCase copies text to dst, with the 26 letters from first, which is 'a' or 'A', in their other case. It
+// reports whether the text is all ASCII.
+func FlipCase(dst, text []byte, first byte) (ascii bool) {
+	return flipCase(dst[:len(text)], text, first)
+}
+
+func flipCasePortable(dst, text []byte, first byte) bool {
+	const letters = 26
+	// Adding these to a byte below 0x80 sets its high bit if it is at least first, or beyond the last letter.
+	fromFirst, pastLast := uint64(0x80-first)*eachByte, uint64(0x80-first-letters)*eachByte
+	var all uint64
+	for ; len(text) >= 8; dst, text = dst[8:], text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		low := word &^ highBits
+		flipped := (low + fromFirst) &^ (low + pastLast) &^ word & highBits
+		binary.LittleEndian.PutUint64(dst, word^flipped>>2)
+		all |= word
+	}
+	for i, c := range text {
+		dst[i], all = c^CaseBit*byte(One(c-first < letters)), all|uint64(c)
+	}
+	return all&highBits == 0
 }

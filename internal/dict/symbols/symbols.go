@@ -27,33 +27,50 @@ type Table [TableSize]byte
 // Decode appends the text of codes to dst. It may stop as soon as it has added limit bytes. Any table and
 // any codes decode to something.
 func (t *Table) Decode(dst, codes []byte, limit int) []byte {
-	n := len(dst)
-	end := n + min(limit, maxLength*len(codes))
-	dst = slices.Grow(dst, end-n+maxLength)[:end+maxLength]
-	for len(codes) > 0 && n < end {
-		// Four codes at a time, where none is an escape and all are wanted.
-		for len(codes) >= 4 && n+3*maxLength < end && !hasEscape(binary.LittleEndian.Uint32(codes)) {
-			out := (*[4 * maxLength]byte)(dst[n : n+4*maxLength])
+	if limit < len(codes)/2 {
+		codes = codes[:2*limit]
+	}
+	// Room is made for a piece at a time, since most symbols are far shorter than the longest.
+	const piece = 4096
+	for escaped := false; len(codes) > 0; {
+		some := codes[:min(len(codes), piece)]
+		dst = slices.Grow(dst, maxLength*len(some))
+		var n int
+		n, escaped = decode(t, dst[len(dst):len(dst)+maxLength*len(some)], some, escaped)
+		dst, codes = dst[:len(dst)+n], codes[len(some):]
+	}
+	return dst
+}
+
+// decodePortable writes to out, which has maxLength bytes for each code, and returns the length of the text.
+// Escaped says that the first byte stands for itself, and pending that the byte after the last does.
+func decodePortable(t *Table, out, codes []byte, escaped bool) (n int, pending bool) {
+	for len(codes) > 0 {
+		for ; !escaped && len(codes) >= 4 && !hasEscape(binary.LittleEndian.Uint32(codes)); codes = codes[4:] {
+			four := (*[4 * maxLength]byte)(out[n:])
 			a := t.length(codes[0])
 			b := a + t.length(codes[1])
 			c := b + t.length(codes[2])
-			binary.LittleEndian.PutUint64(out[:], t.text(codes[0]))
-			binary.LittleEndian.PutUint64(out[a:], t.text(codes[1]))
-			binary.LittleEndian.PutUint64(out[b:], t.text(codes[2]))
-			binary.LittleEndian.PutUint64(out[c:], t.text(codes[3]))
-			n, codes = n+c+t.length(codes[3]), codes[4:]
+			binary.LittleEndian.PutUint64(four[:], t.text(codes[0]))
+			binary.LittleEndian.PutUint64(four[a:], t.text(codes[1]))
+			binary.LittleEndian.PutUint64(four[b:], t.text(codes[2]))
+			binary.LittleEndian.PutUint64(four[c:], t.text(codes[3]))
+			n += c + t.length(codes[3])
 		}
 		switch {
-		case len(codes) == 0 || n >= end:
-		case codes[0] == escape && len(codes) > 1:
-			dst[n] = codes[1]
-			n, codes = n+1, codes[2:]
+		case len(codes) == 0:
+			return n, false
+		case escaped:
+			out[n], n, escaped = codes[0], n+1, false
+		case codes[0] == escape:
+			escaped = true
 		default:
-			binary.LittleEndian.PutUint64(dst[n:], t.text(codes[0]))
-			n, codes = n+t.length(codes[0]), codes[1:]
+			binary.LittleEndian.PutUint64(out[n:], t.text(codes[0]))
+			n += t.length(codes[0])
 		}
+		codes = codes[1:]
 	}
-	return dst[:n]
+	return n, escaped
 }
 
 func (t *Table) text(code byte) uint64 { return binary.LittleEndian.Uint64(t[int(code)*maxLength:]) }

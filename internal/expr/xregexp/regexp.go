@@ -23,6 +23,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
+
 	"github.com/weft/weft/internal/simd"
 )
 
@@ -95,6 +96,8 @@ type Regexp struct {
 	// Every match holds literal, at the start or end of the text if so marked. If plain, that is enough.
 	literal               []byte
 	atStart, atEnd, plain bool
+	// Every match holds folded too, in either case.
+	folded []byte
 
 	program     func() *program
 	linear      func() *regexp.Regexp
@@ -172,7 +175,7 @@ func (re *Regexp) findLiteral(tree *syntax.Regexp) {
 	case first != nil && atStart:
 		re.literal, re.atStart = first, true
 	default:
-		re.literal = longestRequired(tree)
+		re.literal, re.folded = longestRequired(tree, literalOf), longestRequired(tree, foldedOf)
 	}
 }
 
@@ -190,12 +193,29 @@ func literalOf(tree *syntax.Regexp) []byte {
 	return text
 }
 
-func longestRequired(tree *syntax.Regexp) []byte {
-	longest := literalOf(tree)
+// foldedOf returns the longest piece of a literal in any case that [simd.ContainsFolded] is sure to find.
+func foldedOf(tree *syntax.Regexp) (longest []byte) {
+	if tree.Op != syntax.OpLiteral || tree.Flags&syntax.FoldCase == 0 {
+		return nil
+	}
+	var piece []byte
+	for _, r := range tree.Rune {
+		// K and S have a third case each, outside ASCII.
+		if r |= simd.CaseBit; r >= utf8.RuneSelf || r == 'k' || r == 's' {
+			piece = nil
+		} else if piece = append(piece, byte(r)); len(piece) > len(longest) {
+			longest = piece
+		}
+	}
+	return longest
+}
+
+func longestRequired(tree *syntax.Regexp, textOf func(*syntax.Regexp) []byte) []byte {
+	longest := textOf(tree)
 	if tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus ||
 		tree.Op == syntax.OpRepeat && tree.Min > 0 {
 		for _, sub := range tree.Sub {
-			if text := longestRequired(sub); len(text) > len(longest) {
+			if text := longestRequired(sub, textOf); len(text) > len(longest) {
 				longest = text
 			}
 		}
@@ -235,7 +255,7 @@ func (re *Regexp) holdsLiteral(text []byte) bool {
 	case re.atEnd:
 		return bytes.HasSuffix(text, re.literal)
 	}
-	return simd.Contains(text, re.literal)
+	return simd.Contains(text, re.literal) && (re.folded == nil || simd.ContainsFolded(text, re.folded))
 }
 
 // Matcher runs a Regexp on one goroutine.

@@ -31,6 +31,7 @@ func TestMatch(t *testing.T) {
 		{"a.c", "", "a食c", "a\rc"},
 		{"a.c", "s", "a\nc", "ac"},
 		{"kÉ", "i", "\u212aé", "ke"},
+		{"steak[ -]?house", "i", "a \u017fTea\u212a-HOU\u017fE", "steam house"},
 		{"[^a-c]", "i", "d", "B"},
 		{`\p{Lu}`, "i", "A", "a"},
 		{" a \n b{ 2 } [ ]", "x", "abb ", "a bb "},
