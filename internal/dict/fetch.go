@@ -12,7 +12,8 @@ const (
 	// IDs that are at most this far apart, on average, are decoded in order, each block once.
 	nearGap = blockKeys / 2
 	// warmRows is how many scattered keys are asked of memory together.
-	warmRows = 32
+	warmRows  = 32
+	lineBytes = 64
 )
 
 // fetcher is the scratch memory of Fetch.
@@ -106,17 +107,18 @@ func (r *Reader) appendKey(dst []byte, id batch.ID) []byte {
 	return append(dst, r.Key(id)...)
 }
 
-// warm reads the directory entries of the IDs in some rows, and then the starts of their blocks. The loads of
+// warm reads the directory entries of the IDs in some rows, then the starts of their blocks, and then the way through those that are long. The loads of
 // each step do not depend on each other, so their cache misses overlap. The result means nothing, but must
 // be kept so that the loads are.
 func (d *Dict) warm(ids []batch.ID, rows []int32) (sum byte) {
 	var files [warmRows]*file
 	var entries, blocks [warmRows][]byte
+	var places [warmRows]int
 	stored, n, last := batch.Range{Lo: 1, Hi: d.end()}, 0, batch.MaxID
 	for _, row := range rows {
 		if id := ids[row]; stored.Contains(id) && id/blockKeys != last/blockKeys {
 			f := d.fileOf(id)
-			files[n], entries[n] = f, f.directoryEntry(f.blockOf(id))
+			files[n], entries[n], places[n] = f, f.directoryEntry(f.blockOf(id)), int((id-f.Lo)%blockKeys)
 			n, last = n+1, id
 		}
 	}
@@ -130,6 +132,32 @@ func (d *Dict) warm(ids []batch.ID, rows []int32) (sum byte) {
 		if last := len(block) - 1; last >= 0 {
 			sum += block[0] + block[min(64, last)] + block[min(128, last)]
 		}
+	}
+	for i, data := range blocks[:n] {
+		var b block
+		if len(data) <= 4*lineBytes {
+			continue
+		}
+		if _, ok := b.parse(data); ok {
+			sum += b.warm(places[i])
+		}
+	}
+	return sum
+}
+
+// warm reads the start of each suffix that key i has bytes of, and the first lines of its own.
+func (b *block) warm(i int) (sum byte) {
+	const mostLines = 8
+	at, last := 0, len(b.suffixes)-1
+	for earlier := 0; earlier < i && at <= last; earlier++ {
+		shared, stored := b.entry(earlier)
+		kept, _ := b.entry(earlier + 1)
+		sum += b.suffixes[at&((shared-kept)>>63)]
+		at += stored
+	}
+	_, stored := b.entry(i)
+	for end := min(at+min(stored+lineBytes, mostLines*lineBytes), last); at < end; at += lineBytes {
+		sum += b.suffixes[at]
 	}
 	return sum
 }

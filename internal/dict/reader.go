@@ -2,10 +2,13 @@ package dict
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/xsd"
 )
 
 // Reader is one worker's way into a query's terms. A key that it returns may be passed to its Find, Intern
@@ -46,10 +49,17 @@ func (r *Reader) Key(id batch.ID) []byte {
 	case id.IsInline():
 		r.inline = id.AppendKey(r.inline[:0])
 		return r.inline
-	default:
-		return r.terms.keyAt(id.Payload())
 	}
+	if x, ok := r.terms.HeldDouble(id); ok {
+		value := xsd.Value{Tag: termkey.Double, Float: x}
+		r.inline = value.Append(append(r.inline[:0], byte(termkey.Double)))
+		return r.inline
+	}
+	return r.terms.keyAt(id.Payload())
 }
+
+// HeldDouble is [Terms.HeldDouble].
+func (r *Reader) HeldDouble(id batch.ID) (x float64, ok bool) { return r.terms.HeldDouble(id) }
 
 // Find returns the ID of a term that is inline, stored or added. No statement holds any other.
 func (r *Reader) Find(key []byte) (batch.ID, bool) {
@@ -96,6 +106,14 @@ func (r *Reader) Hold(key []byte) batch.ID {
 		return id
 	}
 	return batch.Make(batch.Held, r.keep(key))
+}
+
+// HoldDouble is Hold for a computed xsd:double. It is spelled only if its key is read, which takes far longer than
+// any arithmetic, and which most results of a BIND never are.
+func (r *Reader) HoldDouble(x float64) batch.ID {
+	var word [8]byte
+	binary.LittleEndian.PutUint64(word[:], math.Float64bits(x))
+	return batch.Make(batch.Held, r.keep(word[:])|unspelled)
 }
 
 // keep copies a key into the query's pages and returns its place.

@@ -3,6 +3,7 @@ package dict
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -96,6 +97,17 @@ func (t *Terms) keyAt(place uint64) []byte {
 	length, n := binary.Uvarint(record)
 	end := n + int(length)
 	return record[n:end:end]
+}
+
+// unspelled marks the place of a double's bits.
+const unspelled = 1 << 55
+
+// HeldDouble returns the value of an ID, if it is from [Reader.HoldDouble].
+func (t *Terms) HeldDouble(id batch.ID) (x float64, ok bool) {
+	if id.Class() != batch.Held || id&unspelled == 0 {
+		return 0, false
+	}
+	return math.Float64frombits(binary.LittleEndian.Uint64(t.keyAt(id.Payload() &^ unspelled))), true
 }
 
 // interned is a key that has been given its ID. Stored keys are kept too, so that each is searched for once.

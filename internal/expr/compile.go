@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/rdf"
 )
 
 // Program is a compiled expression. It is safe for concurrent use.
@@ -88,7 +89,7 @@ func (c *compiler) compile(e sparql.Expr) *node {
 	case sparql.Const:
 		return constantNode(termValue(e.Term))
 	case *sparql.Call:
-		return c.compileCall(e)
+		return c.compileCall(asChoice(e))
 	}
 	batch.Abort(errors.New("internal error: EXISTS reached the expression compiler"))
 	return nil
@@ -115,6 +116,18 @@ func (c *compiler) slotOf(v sparql.Var) int {
 func constantNode(v *value) *node {
 	numeric := v != nil && v.typed && hasVector(v.Tag)
 	return &node{op: opConstant, constant: v, slot: noVariable, numeric: numeric, vectorized: true, direct: true}
+}
+
+// asChoice returns a cast of a condition to an integer as the IF that it is, which has kernels, and any other call as it is.
+func asChoice(e *sparql.Call) *sparql.Call {
+	if e.Op != sparql.OpFunction || e.Impl != nil || len(e.Args) != 1 || termkey.DatatypeTag(e.IRI) != termkey.Integer {
+		return e
+	}
+	if test, ok := e.Args[0].(*sparql.Call); !ok || !isCondition(test.Op) {
+		return e
+	}
+	integer := func(text string) sparql.Expr { return sparql.Const{Term: rdf.Literal(text, e.IRI)} }
+	return &sparql.Call{Op: sparql.OpIf, Args: []sparql.Expr{e.Args[0], integer("1"), integer("0")}}
 }
 
 func (c *compiler) compileCall(e *sparql.Call) *node {

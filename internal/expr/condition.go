@@ -142,6 +142,14 @@ func (s *site) testByID(f frame, out []truth) bool {
 	default:
 		unique = batch.Range{Lo: d.TagRange(termkey.Blank).Lo, Hi: d.TagRange(termkey.IRI).Hi}
 	}
+	if allIn(unique, a) && allIn(unique, b) && s.op != sparql.OpSameTerm {
+		outcomes := [2]truth{v[xsd.Same], v[xsd.Different]}
+		b, out = b[:len(a)], out[:len(a)]
+		for i, x := range a {
+			out[i] = outcomes[bit(x != b[i])&1]
+		}
+		return true
+	}
 	if first := a[0]; first != batch.Unbound && first.Class() == batch.Stored {
 		section := s.e.sections.of(s.env, first)
 		if section.Tag == termkey.String || section.Tag == termkey.Lang || viaStr && section.Tag == termkey.IRI {

@@ -161,7 +161,7 @@ func (e *Evaluator) read(slot int) *value {
 	case v.fetched:
 		v.current = v.storage.setKey(v.keys.At(e.solution.fetched))
 	default:
-		v.current = v.storage.setKey(v.readerFor(e.env).Key(id))
+		v.current = v.storage.read(v.readerFor(e.env), id)
 	}
 	v.id = id
 	v.reads++

@@ -233,7 +233,9 @@ func (g *generator) column(n int) (ids []batch.ID) {
 	from, held := pick(g, g.theme[:1], g.theme[len(g.theme)-1:], g.theme, g.theme, kinds), g.IntN(6) == 0
 	for range n {
 		term := pick(g, pick(g, from...)...)
-		if held && g.IntN(2) == 0 {
+		if v := termValue(term); held && v != nil && v.typed && v.Tag == termkey.Double && g.IntN(2) == 0 {
+			ids = append(ids, g.reader.HoldDouble(v.Float))
+		} else if held && g.IntN(2) == 0 {
 			ids = append(ids, g.reader.Hold([]byte(termkey.Of(term))))
 		} else {
 			ids = append(ids, g.id(term))

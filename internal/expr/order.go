@@ -35,6 +35,9 @@ type Order struct {
 	a, b        value
 	roughs      []float64
 	boundCuts   boundCuts
+	// instants is the type that approximate takes in place of numbers, once it has been called.
+	instants     termkey.Tag
+	approximated bool
 }
 
 // NewOrder returns an order for the terms of a query.
@@ -94,9 +97,27 @@ func (o *Order) Compare(a, b batch.ID) int {
 	return bytes.Compare(o.left.Key(a), o.right.Key(b))
 }
 
-// approximate gives each ID a float64, such that two that differ are in the order of their terms. It is
-// NaN for all but the numbers that are cheap to read.
+// approximate gives each ID a float64, such that two that differ are in the order of their terms. It is NaN for all
+// but the numbers that are cheap to read or, if the first that it ever saw was a date or a time, those of that type.
 func (o *Order) approximate(ids []batch.ID, out []float64) []float64 {
+	if !o.approximated {
+		o.approximated = true
+		o.instants, _, _ = instant(ids[0])
+	}
+	if o.instants == termkey.None {
+		return o.approximateNumbers(ids, out)
+	}
+	out = out[:len(ids)]
+	for i, id := range ids {
+		tag, _, at := instant(id)
+		if out[i] = float64(at); tag != o.instants {
+			out[i] = math.NaN()
+		}
+	}
+	return out
+}
+
+func (o *Order) approximateNumbers(ids []batch.ID, out []float64) []float64 {
 	stored := false
 	for i, id := range ids {
 		switch class, n := id.Class(), id.Number(); {

@@ -34,6 +34,26 @@ func TestOrderIsTotalAndAgreesWithLessThan(t *testing.T) {
 	}
 }
 
+func TestSurelyBeforeRulesOutComparisons(t *testing.T) {
+	forSeeds(t, 1500, func(g *generator) error {
+		ids, o := g.column(pick(g, 1, 3, 16)), NewOrder(g.Env)
+		slices.SortFunc(ids, o.Compare)
+		for i := 1; i < len(ids); i++ {
+			if !o.SurelyBefore(ids[i-1], ids[i]) {
+				continue
+			}
+			for _, a := range ids[:i] {
+				for _, b := range ids[i:] {
+					if holds, _ := Truth(g.apply(sparql.OpGreaterOrEqual, g.term(a), g.term(b))); holds {
+						return mismatch(">=", []rdf.Term{g.term(a), g.term(b)}, holds, false)
+					}
+				}
+			}
+		}
+		return nil
+	})
+}
+
 func TestOrderAgreesWithTerms(t *testing.T) {
 	forSeeds(t, 1500, func(g *generator) error {
 		ids, o := g.column(pick(g, 1, 3, 16)), NewOrder(g.Env)

@@ -95,13 +95,13 @@ func (o *Order) floatKeys(ids []batch.ID, out []uint64) bool {
 			o.env.pause()
 		}
 		chunk := ids[start:min(start+batch.Size, len(ids))]
-		for i, f := range o.approximate(chunk, resize(o.env, &o.roughs, len(chunk))) {
+		for i, f := range o.approximateNumbers(chunk, resize(o.env, &o.roughs, len(chunk))) {
 			id := chunk[i]
 			if out[start+i] = floatKey(f); id == batch.Unbound {
 				out[start+i] = 0
 				continue
 			}
-			if math.IsNaN(f) || id.IsUnordered() && !xsd.IsFloating(termkey.TagOf(o.left.Key(id))) {
+			if math.IsNaN(f) || id.IsUnordered() && !xsd.IsFloating(o.a.read(o.left, id).Tag) {
 				return false
 			}
 			decimals = decimals || id.Class() > batch.Decimal

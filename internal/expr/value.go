@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"bytes"
+
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/termkey"
@@ -83,7 +85,9 @@ func (v *value) setExact(tag termkey.Tag, d xsd.Decimal) *value {
 
 // read makes v the term of an ID, until the reader's next call.
 func (v *value) read(r *dict.Reader, id batch.ID) *value {
-	if !id.IsInline() {
+	if x, ok := r.HeldDouble(id); ok {
+		return v.setTyped(xsd.Value{Tag: termkey.Double, Float: x}, true)
+	} else if !id.IsInline() {
 		return v.setKey(r.Key(id))
 	}
 	return v.setInline(id)
@@ -190,6 +194,9 @@ func (v *value) isString() bool { return v.Tag == termkey.String || v.Tag == ter
 type writer struct {
 	reader *dict.Reader
 	key    []byte
+	// lastID is that of the key that was interned last.
+	lastKey []byte
+	lastID  batch.ID
 }
 
 // id returns the ID of a value: the term's one ID if asKey, else any that reads back as it.
@@ -199,16 +206,22 @@ func (w *writer) id(v *value, asKey bool) batch.ID {
 		return batch.Unbound
 	case !v.spelled && v.id != batch.Unbound:
 		return v.id
+	case !v.spelled && v.Tag == termkey.Double && !asKey:
+		return w.reader.HoldDouble(v.Float)
 	case !v.spelled && (v.Tag == termkey.Integer || v.Tag == termkey.Decimal):
 		n, scale, small := v.Exact.Small()
 		if id, ok := inlineNumber(v.Tag, n, scale); small && ok {
 			return id
 		}
 	}
-	if w.key = v.appendKey(w.key[:0]); asKey {
-		return w.reader.Intern(w.key)
+	if w.key = v.appendKey(w.key[:0]); !asKey {
+		return w.reader.Hold(w.key)
 	}
-	return w.reader.Hold(w.key)
+	// What is computed of sorted terms, such as their beginnings, mostly repeats.
+	if !bytes.Equal(w.key, w.lastKey) {
+		w.lastID, w.key, w.lastKey = w.reader.Intern(w.key), w.lastKey, w.key
+	}
+	return w.lastID
 }
 
 // pass returns an input's ID as an output.

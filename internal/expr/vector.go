@@ -175,6 +175,9 @@ func (v *vector) loadIDs(env *Env, ids []batch.ID) *vector {
 		case doubles.Contains(id):
 			return v.loadFloats(env, ids, termkey.Float)
 		}
+		if _, held := env.Terms.HeldDouble(id); held {
+			return v.loadFloats(env, ids, termkey.Double)
+		}
 	}
 	return v.loadMixed(env, ids)
 }
@@ -251,7 +254,11 @@ func (v *vector) loadFloats(env *Env, ids []batch.ID, tag termkey.Tag) *vector {
 	section, floats := d.TagRange(tag), v.reset(env, tag, len(ids), 0).floats[:len(ids)]
 	read(ids, floats)
 	for i, id := range ids {
-		if !section.Contains(id) || math.IsNaN(floats[i]) { // only its key tells NaN from an ill-typed literal
+		if section.Contains(id) && !math.IsNaN(floats[i]) { // only its key tells NaN from an ill-typed literal
+			continue
+		}
+		var held bool
+		if floats[i], held = env.Terms.HeldDouble(id); !held || tag != termkey.Double {
 			v.exclude(i, id)
 		}
 	}
