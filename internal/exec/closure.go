@@ -8,11 +8,18 @@ import (
 
 const (
 	// searchRows is how many reached nodes a [Closure] aims to hold at once, so that they stay in cache.
-	searchRows = 1 << 15
+	searchRows = 1 << 13
 	// At mostSearchRows it gives a search from several starts up, and goes on with one. What a single start
 	// reaches is at most the graph's nodes, and pages to disk if it must.
-	mostSearchRows = 16 * searchRows
+	mostSearchRows = 64 * searchRows
 )
+
+// Hop is the steps that lead from Node to Next, and the nanoseconds that they take for each node.
+type Hop struct {
+	Steps      []Step
+	Node, Next Var
+	Cost       float64
+}
 
 // Closure joins its input with the nodes that a repeated path reaches from a variable. It searches breadth
 // first, from many starts at once, and sends each frontier through the steps of the path in parallel.
@@ -21,15 +28,13 @@ type Closure struct {
 	Joining
 	// Starts are the variable to start from and, inside GRAPH ?g, the graph. They are always bound.
 	Starts []Var
-	// Steps lead from Node to Next, and pass on Search, the number of the start.
-	Steps              []Step
-	Search, Node, Next Var
+	// Hop passes on Search, the number of the start.
+	Hop
+	Search Var
 	// Zero includes the start itself. Repeats is false for a path that is taken at most once.
 	Zero, Repeats bool
 	// Goal, unless Unbound, is the only node that the next step will keep, so a search may stop there.
 	Goal batch.ID
-	// StepCost is the nanoseconds that the steps take for each node.
-	StepCost float64
 
 	// pooled says that nothing tells one start from another, so that all of a worker's share one search.
 	pooled bool
@@ -134,7 +139,7 @@ func (s *searcher) searchFrom(nodes, searches []batch.ID) error {
 	for {
 		known := s.reached.len()
 		s.setFrontier(nodes, searches)
-		if err := s.frontier.feed(s.steps, s.op.StepCost); err != nil {
+		if err := s.frontier.feed(s.steps, s.op.Cost); err != nil {
 			return err
 		}
 		if s.reached.len() == known || !s.op.Repeats || s.overreached() || s.reached == s.one && slices.Contains(s.one.keys.cols[0][known:], s.op.Goal) {

@@ -31,6 +31,7 @@ var travellers = []reflect.Type{
 	reflect.TypeFor[*Apply](), reflect.TypeFor[*Exists](), reflect.TypeFor[*Closure](), reflect.TypeFor[*Fork](),
 	reflect.TypeFor[*Split](), reflect.TypeFor[*Filter](), reflect.TypeFor[*Within](), reflect.TypeFor[*Unify](),
 	reflect.TypeFor[*Extend](), reflect.TypeFor[*Alias](), reflect.TypeFor[*Cutoff](), reflect.TypeFor[*GroupEachMorsel](),
+	reflect.TypeFor[*Link](),
 	reflect.TypeFor[sparql.Var](), reflect.TypeFor[sparql.Const](), reflect.TypeFor[*sparql.Call](),
 }
 

@@ -50,6 +50,8 @@ type seat struct {
 	active bool // guarded by crew.mu
 	// morsel numbers the one in hand, across everything that feeds the crew.
 	morsel int
+	// toCome is the work that its source has left, as a multiple of what it has done.
+	toCome float64
 	// atMorselEnd is called from last to first, which is upstream to downstream.
 	atMorselEnd []func() error
 	// flush, unless nil, passes on what waits at the final sink. It is called once in each quantum.
@@ -159,7 +161,9 @@ func (w *worker) step(j *job) (bool, error) {
 	if morsel >= j.end {
 		return false, nil
 	}
-	w.morsel = w.crew.morsels + morsel
+	if w.morsel, w.toCome = w.crew.morsels+morsel, 1; !w.crew.hurried {
+		w.toCome = (float64(j.end-morsel) - 0.5) / (float64(morsel) + 0.5)
+	}
 	if err := j.do(w, morsel); err != nil {
 		return false, err
 	}

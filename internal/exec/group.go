@@ -178,8 +178,8 @@ func (g *Group) describe(e *explainer) description {
 	return d
 }
 
-// GroupEachMorsel groups rows whose groups never span morsels, because the pipeline's scan is Whole and
-// its first variable is a key. The tables stay small, nothing is merged, and groups leave in morsel order.
+// GroupEachMorsel groups rows whose groups never span morsels, because the pipeline's scan is Whole on
+// some of the keys. The tables stay small, nothing is merged, and groups leave in morsel order.
 type GroupEachMorsel struct{ Grouping }
 
 func (g *GroupEachMorsel) narrow(n need) need {

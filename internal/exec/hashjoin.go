@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
 )
 
 // HashJoin joins its input with the rows of another pipeline. Without keys it is a nested-loop join.
@@ -18,11 +19,14 @@ type HashJoin struct {
 	Keys []Var
 	// ProbeValues has, for each key, how many different values the input is expected to have.
 	ProbeValues []float64
+	// Bands are for an inner join without keys.
+	Bands []Band
 	// Collective says that all nodes run it, and Partial that each has only the keys that come to it.
 	Collective, Partial bool
 
 	build *build
 	input need
+	bands bands
 
 	mu    sync.Mutex
 	aside []*scatter
@@ -30,8 +34,12 @@ type HashJoin struct {
 
 func (h *HashJoin) narrow(n need) need {
 	input, matched := h.narrowOutput(n)
+	vars := slices.Concat(h.Keys, h.sources())
+	for _, band := range h.Bands {
+		input, matched, vars = input.reading(VarsOf(band.By)), matched.reading(VarsOf(band.Of)), append(vars, band.Of)
+	}
 	h.Build.narrow(matched.comparing(h.Keys...))
-	h.build = &build{pipeline: h.Build, vars: slices.Concat(h.Keys, h.sources()), keyWidth: len(h.Keys), collective: h.Collective}
+	h.build = &build{pipeline: h.Build, vars: vars, keyWidth: len(h.Keys), collective: h.Collective}
 	h.input = input.comparing(h.Keys...)
 	return h.input
 }
@@ -56,12 +64,13 @@ func (h *HashJoin) open(w *worker, next sink) sink {
 }
 
 func (h *HashJoin) probe(w *worker, next sink) sink {
-	j := newJoiner(w, &h.Joining, next)
+	j, cut := newJoiner(w, &h.Joining, next), h.openBands(w)
 	var m matches
 	var keys [][]batch.ID
 	return func(b *batch.Batch) error {
 		m.fit(w.run, b.N)
 		h.build.table.match(columns(&keys, b, h.Keys), &m)
+		cut(b, &m)
 		return j.join(b, &m)
 	}
 }
@@ -104,6 +113,12 @@ func (h *HashJoin) describe(e *explainer) description {
 	d := description{name: "hash join", detail: h.Kind.String() + " on " + e.vars(h.Keys), lastPass: h.holdsRows()}
 	if len(h.Keys) == 0 {
 		d.name, d.detail = "nested-loop join", h.Kind.String()
+	}
+	if len(h.Bands) > 0 {
+		d.name, d.detail = "band join", "on"
+	}
+	for _, band := range h.Bands {
+		d.detail += " " + e.vars([]Var{band.Of}) + [...]string{" < ", " > "}[simd.One(band.Above)] + e.vars([]Var{band.By})
 	}
 	return d
 }

@@ -11,7 +11,7 @@ import (
 const (
 	SeekCost      = 160   // finding and decoding a block
 	SortRowCost   = 10    // putting a row of an unsorted batch in key order
-	BuildRowCost  = 4     // putting a row of the pattern in a table, for each key
+	BuildRowCost  = 4     // putting a row in a table
 	BuildBaseCost = 5_000 // building any table at all
 )
 
@@ -19,8 +19,8 @@ const (
 // reads each once with a cursor that only moves forward. On sorted input that is a merge join, which
 // skips the blocks between keys.
 //
-// Unsorted input reads the same blocks again for each batch. When that has cost as much as a table of the
-// whole pattern would, the join builds one, so a wrong estimate can only double its time.
+// Unsorted input reads the same blocks again for each batch. When going on like that would cost more than a table
+// of the whole pattern, the join builds one. It has the first key only, and further keys are searched for.
 type IndexJoin struct {
 	Joining
 	Access
@@ -45,13 +45,13 @@ func (ij *IndexJoin) keys() []Var { return ij.Vars[:ij.KeyWidth] }
 
 func (ij *IndexJoin) narrow(n need) need {
 	input, matched := ij.narrowOutput(n)
-	if len(ij.Binds) > 0 {
+	if len(ij.Binds) > 0 || ij.KeyWidth > 1 {
 		// A scan that collapsed rows would give other batches than seeking does.
 		matched = matched.reading(VarsOf(ij.Vars...))
 	}
 	scan := &Pipeline{Source: &Scan{Estimate: Estimate{Rows: float64(ij.PatternRows), RowCost: 2}, Access: ij.Access}}
 	scan.narrow(matched.comparing(ij.keys()...))
-	ij.build = &build{pipeline: scan, vars: slices.Concat(ij.keys(), ij.sources()), keyWidth: ij.KeyWidth, optional: true}
+	ij.build = &build{pipeline: scan, vars: slices.Concat(ij.keys(), ij.sources()), keyWidth: 1, optional: true}
 	if ij.Partial {
 		ij.tableScan().Share.Cut = byValue
 	}
@@ -63,22 +63,23 @@ func (ij *IndexJoin) tableScan() *Scan { return ij.build.pipeline.Source.(*Scan)
 func (ij *IndexJoin) nested() nest { return nest{builds: []**build{&ij.build}} }
 
 // wantsTable reports whether the next batch should go to a table of the pattern.
-func (ij *IndexJoin) wantsTable(r *run) bool {
-	if method := r.plan.Tuning.Join; method != AutoJoin {
+func (ij *IndexJoin) wantsTable(w *worker) bool {
+	if method := w.plan.Tuning.Join; method != AutoJoin {
 		return method == ForceTable
 	}
 	if ij.build.done.Load() {
 		return ij.build.table.disk == nil
 	}
-	price := int64(BuildBaseCost + ij.PatternRows*BuildRowCost*ij.KeyWidth*ij.KeyWidth)
+	// A table that is filled in place costs about as much as seeking each of its blocks twice.
+	price := float64(BuildBaseCost + ij.PatternRows)
+	// The work so far tells what is to come, but within limits that bound the loss if it misleads.
+	toCome := min(max(w.toCome, 0.5), 8)
 	if ij.Builds {
-		price /= 32
-	} else if ij.KeyWidth == 1 && len(ij.Binds) > 0 {
-		price /= 4 // such a table is filled in place, and its seeks decode twice
+		toCome = 8
 	}
 	// Seeking needs no memory, so the table is built only where it leaves plenty.
 	const bytesPerValue = 48
-	return ij.build.spent.Load() > price && r.memory.Affords(ij.PatternRows*len(ij.Vars)*bytesPerValue)
+	return float64(ij.build.spent.Load())*toCome > price && w.memory.Affords(ij.PatternRows*len(ij.Vars)*bytesPerValue)
 }
 
 func (ij *IndexJoin) open(w *worker, next sink) sink {
@@ -107,7 +108,7 @@ type prober struct {
 
 func (p *prober) match(b *batch.Batch) (*matches, error) {
 	op, keys := p.op, columns(&p.keys, b, p.op.keys())
-	if asks := op.asks(); asks || !op.wantsTable(p.run) {
+	if asks := op.asks(); asks || !op.wantsTable(p.worker) {
 		if p.seeker == nil {
 			p.seeker = newSeeker(p.run, op, p.streamTo)
 		}
@@ -122,7 +123,8 @@ func (p *prober) match(b *batch.Batch) (*matches, error) {
 		return nil, err
 	}
 	p.fromTable.fit(p.run, b.N)
-	op.build.table.match(keys, &p.fromTable)
+	op.build.table.match(keys[:1], &p.fromTable)
+	p.fromTable.searchLists(keys[1:])
 	return &p.fromTable, nil
 }
 

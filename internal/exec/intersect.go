@@ -31,10 +31,12 @@ type Intersect struct {
 	shape Joining
 }
 
-// Bound keeps the IDs that are below or above that of a variable, which is always bound.
+// Bound keeps the IDs that are below or above that of a variable, which is always bound, or else all the others.
 type Bound struct {
 	By             Var
 	Above, OrEqual bool
+	// Others is only for a single list.
+	Others bool
 }
 
 func (x *Intersect) narrow(n need) need {
@@ -62,6 +64,9 @@ func (x *Intersect) open(w *worker, next sink) sink {
 	levels := make([]level, len(x.Lists))
 	for i, list := range x.Lists {
 		levels[i].prober = prober{worker: w, op: list}
+	}
+	if len(levels) == 1 {
+		return x.openSingle(j, &levels[0].prober)
 	}
 	early, last := levels[:len(levels)-1], &levels[len(levels)-1]
 	var m matches
@@ -107,6 +112,41 @@ func (x *Intersect) open(w *worker, next sink) sink {
 	}
 }
 
+// openSingle is open for one list and one bound. Where only the count is needed, one search gives it.
+func (x *Intersect) openSingle(j *joiner, p *prober) sink {
+	bound := x.Bounds[0]
+	var m, after matches
+	return func(b *batch.Batch) error {
+		lists, err := p.match(b)
+		if err != nil {
+			return err
+		}
+		m.fit(p.run, b.N)
+		after.fit(p.run, b.N)
+		m.cols, after.cols = lists.cols, lists.cols
+		for row, id := range column(b, bound.By) {
+			list := lists.list(row)
+			below := simd.LowerBound(list, id)
+			above := below + simd.One(below < len(list) && list[below] == id)
+			if bound.OrEqual {
+				below, above = above, below
+			}
+			m.start[row], m.count[row] = lists.start[row], uint64(below*simd.One(!bound.Above))
+			after.start[row], after.count[row] = lists.start[row]+int32(above), uint64((len(list)-above)*simd.One(bound.Above || bound.Others))
+		}
+		if len(x.shape.Binds) == 0 {
+			for row, count := range after.count {
+				m.count[row] += count
+			}
+			return j.join(b, &m)
+		}
+		if err := j.join(b, &m); err != nil {
+			return err
+		}
+		return j.join(b, &after)
+	}
+}
+
 // within returns the part of a list that a row's bounds leave.
 func (x *Intersect) within(list []batch.ID, b *batch.Batch, row int) []batch.ID {
 	for _, bound := range x.Bounds {
@@ -142,7 +182,7 @@ func (x *Intersect) describe(e *explainer) description {
 	}
 	detail := "for " + e.vars([]Var{x.Var})
 	for _, bound := range x.Bounds {
-		detail += " " + [...]string{"<", "<=", ">", ">="}[2*simd.One(bound.Above)+simd.One(bound.OrEqual)] + " " + e.vars([]Var{bound.By})
+		detail += " " + [...]string{"<", "<=", ">", ">=", "!="}[4*simd.One(bound.Others)+2*simd.One(bound.Above)+simd.One(bound.OrEqual)] + " " + e.vars([]Var{bound.By})
 	}
 	return description{name: "multiway join", detail: detail + " with " + strings.Join(lists, ", ")}
 }

@@ -1,45 +1,11 @@
 package exec
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/simd"
 )
-
-// A rankMap is used while it has at most rankMapSparsity bits for each row, or is small anyway.
-const (
-	rankMapSparsity = 256
-	smallRankMap    = 1 << 18
-)
-
-// rankMap numbers a set of IDs in ascending order. An entry has a bit for each of 32 IDs and, above them,
-// the number of members before those, so a lookup is one load and no branch, in 2 bits for each ID of
-// the span. A last, empty entry takes all the IDs outside it.
-type rankMap struct {
-	base, highest batch.ID
-	entries       []uint64
-}
-
-func newRankMap(r *run, ids []batch.ID, lowest, highest batch.ID) (m rankMap, members int) {
-	m = rankMap{lowest, highest, zeros[uint64](r, int((highest-lowest)/32)+2)}
-	for from, to := range batch.Stretches(len(ids), r.pause) {
-		for _, id := range ids[from:to] {
-			m.entries[(id-lowest)/32] |= 1 << ((id - lowest) % 32)
-		}
-	}
-	for i, entry := range m.entries {
-		m.entries[i] |= uint64(members) << 32
-		members += bits.OnesCount64(entry)
-	}
-	return m, members
-}
-
-// isDense reports whether so many IDs within some bounds are best kept in a rankMap.
-func isDense(lowest, highest batch.ID, ids int) bool {
-	return uint64(highest-lowest) < uint64(rankMapSparsity*ids+smallRankMap)
-}
 
 // bounds is simd.Bounds for any number of values, but none.
 func bounds[T ~uint64](r *run, values []T) (lowest, highest T) {
@@ -49,30 +15,6 @@ func bounds[T ~uint64](r *run, values []T) (lowest, highest T) {
 		lowest, highest = min(lowest, lo), max(highest, hi)
 	}
 	return lowest, highest
-}
-
-// bit returns 1 for a member, and otherwise 0.
-func (m *rankMap) bit(id batch.ID) int {
-	offset := uint64(id - m.base)
-	return int(m.entries[min(offset/32, uint64(len(m.entries)-1))] >> (offset % 32) & 1)
-}
-
-// before returns how many members are less than an ID from base up to one past the highest.
-func (m *rankMap) before(id batch.ID) int {
-	entry := m.entries[(id-m.base)/32]
-	return int(entry>>32) + bits.OnesCount32(uint32(entry)&(1<<((id-m.base)%32)-1))
-}
-
-func (m *rankMap) find(ids []batch.ID, numbers []int32, absent int32) {
-	entries, base, outside := m.entries, m.base, uint64(len(m.entries)-1)
-	numbers = numbers[:len(ids)]
-	for i, id := range ids {
-		offset := uint64(id - base)
-		entry := entries[min(offset/32, outside)]
-		upTo := uint32(entry) << (31 - offset%32)
-		number := int32(entry>>32) + int32(bits.OnesCount32(upTo)) - 1
-		numbers[i] = absent + (number-absent)&(int32(upTo)>>31)
-	}
 }
 
 // runs is rows grouped by a number: those of group g are from starts[g] up to starts[g+1]. One more group

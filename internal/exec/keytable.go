@@ -20,11 +20,13 @@ const (
 //
 // Single IDs get two shortcuts. While they arrive in ascending order no index is kept at all. After that,
 // those in a dense window are looked up in a plain array, and only the rest are hashed: the dictionary is
-// sorted, so the things of one kind tend to have neighbouring IDs.
+// sorted, so the things of one kind tend to have neighbouring IDs. Pairs have one too: see [pairRuns].
 type keyTable struct {
 	keys *table // row n is the key numbered n
 
 	indexed bool
+	// runs numbers pairs while it is not indexed.
+	runs pairRuns
 	// window[id-base] is a key's number plus one, or 0.
 	window []int32
 	base   batch.ID
@@ -54,6 +56,7 @@ func (t *keyTable) free() {
 	t.keys.free()
 	free(r, t.window)
 	free(r, t.slots)
+	t.runs.free(r)
 	*t = keyTable{keys: t.keys}
 }
 
@@ -68,6 +71,8 @@ func (t *keyTable) insert(cols [][]batch.ID, numbers []int32) {
 	case len(cols) == 1 && !t.indexed && t.continuesAscending(cols[0]):
 		t.keys.setRows(known + len(numbers) + 1)
 		t.keys.setRows(numberAscending(t.keys.cols[0], known, cols[0], numbers))
+		return
+	case len(cols) == 2 && !t.indexed && t.runs.insert(t.keys, cols, numbers):
 		return
 	case !t.indexed || 2*(t.hashed+len(numbers)) > len(t.slots):
 		t.reindex(cols[0])

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
@@ -9,87 +8,106 @@ import (
 )
 
 // A pattern's rows come in the order of its key, and an exact view knows the place of each. So for the table of
-// an index join on one key, workers put the values straight where they belong, and keep each key only once.
+// an index join, workers put the values straight where they belong, and dense keys straight into their rankMap.
 
 // fillsInPlace reports whether a build is such a table, and fits in memory.
 func (b *build) fillsInPlace(r *run) bool {
-	if !b.optional || b.keyWidth != 1 || len(b.vars) == 1 {
+	if !b.optional {
 		return false
 	}
 	const indexBytes = 32
 	scan := b.pipeline.Source.(*Scan)
-	return scan.View.Exact() && scan.Share.Cut == uncut && scan.Rows > 0 && !r.outgrows(int(scan.Rows), int(scan.Rows)*(indexBytes+8*len(b.vars)))
+	return scan.View.Exact() && scan.Share.Cut == uncut && !scan.collapses() && scan.Rows > 0 &&
+		!r.outgrows(int(scan.Rows), int(scan.Rows)*(indexBytes+8*len(b.vars)))
 }
 
-// keyRuns is the runs of equal keys in one batch: their keys and first rows, in part of a worker's table.
-type keyRuns struct {
-	*table
-	from, to int
+// placedBatch is where a batch of a pattern lies, and how many runs of equal keys it has.
+type placedBatch struct {
+	place, runs int
+	first, last batch.ID
 }
 
 func (b *build) fillInPlace(to *flow) (*joinTable, error) {
 	r, scan := to.run, b.pipeline.Source.(*Scan)
-	whole, values := scan.Extents(nil)[0], newTable(r, b.vars[1:])
+	whole := scan.Extents(nil)[0]
+	lowest, highest := scan.firstValueAt(whole.First), scan.firstValueAt(whole.First+whole.Rows-1)
+	dense := isDense(lowest, highest, whole.Rows)
+	values := newTable(r, b.vars[simd.One(dense):])
 	values.setRows(whole.Rows + 1)
 	values.setRows(whole.Rows)
-	found := make([][]keyRuns, r.threads)
+	var keys rankMap
+	var ends []int32
+	if dense {
+		keys, ends = emptyRankMap(r, lowest, highest), alloc[int32](r, whole.Rows+2)
+	}
+	placed := make([][]placedBatch, r.threads)
 	err := b.pipeline.run(to.child().into(func(w *worker) sink {
-		own := newTable(r, []Var{b.vars[0], NoVar})
-		var buffer []int32
 		return func(rows *batch.Batch) error {
 			first := scan.key()
 			for i, v := range scan.Vars {
 				first[len(scan.Prefix)+i] = rows.Cols[v][0]
 			}
-			place, keys := scan.View.Rank(first)-whole.First, column(rows, b.vars[0])
-			values.put(place, rows)
-			ends, at, start := simd.RunEnds(fit(w.run, &buffer, rows.N), keys), own.rows, place
-			own.setRows(at + len(ends))
-			gather(own.cols[0][at:], keys, ends)
-			for i, end := range ends {
-				own.cols[1][at+i], start = batch.ID(start), place+int(end)+1
+			place, ids := scan.View.Rank(first)-whole.First, column(rows, b.vars[0])
+			if values.put(place, rows); dense {
+				keys.addSorted(ids)
+				runs := simd.RunEnds(ends[1+place:], ids)
+				placed[w.id] = append(placed[w.id], placedBatch{place, len(runs), ids[0], ids[rows.N-1]})
 			}
-			found[w.id] = append(found[w.id], keyRuns{own, at, own.rows})
 			return nil
 		}
 	}))
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case !dense:
+		return newJoinTable(values, 1), nil
 	}
-	return indexRuns(values, slices.Concat(found...)), nil
+	jt := &joinTable{runs: runs{rows: values, groups: int32(keys.rank())}, dense: keys}
+	if int(jt.groups) == values.rows {
+		free(r, ends)
+	} else {
+		jt.starts = joinRuns(r, ends, slices.Concat(placed...))
+	}
+	values.addUnboundRow()
+	return jt, nil
 }
 
-// indexRuns takes over the values of a pattern and the runs of its keys, in any order.
-func indexRuns(values *table, all []keyRuns) *joinTable {
-	slices.SortFunc(all, func(a, b keyRuns) int { return cmp.Compare(a.cols[1][a.from], b.cols[1][b.from]) })
-	r, most := values.run, 0
-	for _, runs := range all {
-		most += runs.to - runs.from
-	}
-	keys, starts, groups := newTable(r, all[0].vars[:1]), alloc[int32](r, most+2), 0
-	keys.setRows(most)
-	defer keys.free()
-	for _, runs := range all {
+// joinRuns turns the ends of each batch's runs, which lie after its place, into the starts of all runs.
+func joinRuns(r *run, ends []int32, batches []placedBatch) (starts []int32) {
+	slices.SortFunc(batches, func(a, b placedBatch) int { return a.place - b.place })
+	ends[0] = 0
+	groups := 0
+	for i, b := range batches {
 		// A run may go on from the batch before.
-		if r.pause(); groups > 0 && keys.cols[0][groups-1] == runs.cols[0][runs.from] {
-			runs.from++
+		if r.pause(); i > 0 && batches[i-1].last == b.first {
+			groups--
 		}
-		for i, start := range runs.cols[1][runs.from:runs.to] {
-			starts[groups+i] = int32(start)
+		for _, end := range ends[1+b.place:][:b.runs] {
+			groups++
+			ends[groups] = int32(b.place) + end + 1
 		}
-		groups += copy(keys.cols[0][groups:], runs.cols[0][runs.from:runs.to])
 	}
-	for _, runs := range all {
-		runs.free()
+	return append(ends[:groups+1], ends[groups])
+}
+
+// searchLists narrows the matches of a pattern's first key to those that have its further keys too. Those are the
+// first columns of the matches, in which each row's are sorted.
+func (m *matches) searchLists(keys [][]batch.ID) {
+	for _, ids := range keys {
+		for row, id := range ids {
+			if row%listsAhead == 0 {
+				m.prefetch(row, len(ids))
+			}
+			list := m.list(row)
+			from := simd.LowerBound(list, id)
+			to := from
+			if from < len(list) && list[from] == id {
+				if to++; to < len(list) && list[to] == id {
+					to += simd.LowerBound(list[to:], id+1)
+				}
+			}
+			m.start[row], m.count[row] = m.start[row]+int32(from), uint64(to-from)
+		}
+		m.cols = m.cols[1:]
 	}
-	keys.setRows(groups)
-	jt := &joinTable{runs: runs{rows: values, groups: int32(groups)}}
-	if groups == values.rows {
-		free(r, starts)
-	} else {
-		jt.starts = append(starts[:groups], int32(values.rows), int32(values.rows))
-	}
-	jt.number(keys, nil)
-	values.addUnboundRow()
-	return jt
 }

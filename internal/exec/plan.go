@@ -208,6 +208,9 @@ func (p *Pipeline) narrow(n need) {
 	p.Source.narrow(n)
 }
 
+// Rows returns the estimate of the pipeline's output.
+func (p *Pipeline) Rows() float64 { return p.last().estimate().Rows }
+
 func (p *Pipeline) last() Operator {
 	if len(p.Steps) == 0 {
 		return p.Source

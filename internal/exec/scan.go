@@ -165,8 +165,8 @@ type Scan struct {
 	Access
 	// Ranges, unless nil, are the values that the first variable may have.
 	Ranges []batch.Range
-	// Whole keeps all the rows that agree on the first variable in one morsel.
-	Whole bool
+	// Whole, unless 0, keeps all the rows that agree on so many of the first variables in one morsel.
+	Whole int
 	Share Share
 
 	needed []int // positions in Vars
@@ -275,15 +275,21 @@ func (s *Scan) boundary(st *stretch, n, size int) index.Key {
 	if n == st.morsels {
 		return st.hi
 	}
-	key := s.View.KeyAt(st.firstRank + n*size)
-	if s.Whole {
-		clear(key[len(s.Prefix)+1:])
-	}
+	key := s.cutAt(st.firstRank + n*size)
 	if key.Less(st.lo) {
 		return st.lo
 	}
 	if st.hi.Less(key) {
 		return st.hi
+	}
+	return key
+}
+
+// cutAt returns the last key, up to the row of a rank, at which the scan may be cut.
+func (s *Scan) cutAt(rank int) index.Key {
+	key := s.View.KeyAt(rank)
+	if s.Whole > 0 {
+		clear(key[len(s.Prefix)+s.Whole:])
 	}
 	return key
 }

@@ -19,6 +19,8 @@ type scanner struct {
 	filled  int
 	out     *batch.Batch
 	ends    []int32
+	// weighed says that some pending row stands for several. Until then their multiplicities are not written.
+	weighed bool
 	useful  skipper
 }
 
@@ -67,8 +69,21 @@ func (sc *scanner) read(part span, expected int) error {
 
 func (sc *scanner) flush() error {
 	filled := sc.filled
-	sc.filled = 0
-	return sc.pending.push(sc.worker, sc.out, 0, filled, sc.next)
+	rows := *sc.pending
+	if !sc.weighed {
+		rows.mult = nil
+	}
+	sc.filled, sc.weighed = 0, false
+	return rows.push(sc.worker, sc.out, 0, filled, sc.next)
+}
+
+// multiplicities returns those of the pending rows, and room for more.
+func (sc *scanner) multiplicities() []uint64 {
+	if !sc.weighed {
+		fill(sc.pending.mult[:sc.filled], 1)
+		sc.weighed = true
+	}
+	return sc.pending.mult
 }
 
 // makeRoom flushes the pending rows if n more would not fit in their batch.
@@ -122,7 +137,7 @@ func (sc *scanner) readRuns(part span) error {
 			rest.hi = part.hi
 		}
 		if sc.scan.counts {
-			sc.pending.mult[sc.filled-1] += uint64(countRows(sc.scan.View, c, &rest))
+			sc.multiplicities()[sc.filled-1] += uint64(countRows(sc.scan.View, c, &rest))
 		}
 		part.lo = rest.hi
 	}
@@ -139,20 +154,25 @@ func (sc *scanner) addRuns(from, to int) error {
 		cols[i] = sc.cursor.Col(len(sc.scan.Prefix) + i)[from:to]
 		continues = continues && cols[i][0] == sc.pending.cols[i][sc.filled-1]
 	}
-	// A run that goes on from the block before stays one row, which keeps the keys of a batch distinct.
-	sc.filled -= simd.One(continues)
 	ends := runEnds(fit(sc.run, &sc.ends, to-from), cols)
+	repeats := continues || len(ends) < to-from
+	// A run that goes on from the block before stays one row, which keeps the keys of a batch distinct.
+	at := sc.filled - simd.One(continues)
 	for i, col := range cols {
-		gather(sc.pending.cols[i][sc.filled:], col, ends)
+		if repeats {
+			gather(sc.pending.cols[i][at:], col, ends)
+		} else {
+			copy(sc.pending.cols[i][at:], col)
+		}
 	}
-	if sc.scan.counts {
-		mult := sc.pending.mult[sc.filled:][:len(ends)]
+	if sc.scan.counts && (repeats || sc.weighed) {
+		mult := sc.multiplicities()[at:][:len(ends)]
 		previous := -1 - int(mult[0])*simd.One(continues)
 		for i, end := range ends {
 			mult[i], previous = uint64(int(end)-previous), int(end)
 		}
 	}
-	sc.filled += len(ends)
+	sc.filled = at + len(ends)
 	return nil
 }
 

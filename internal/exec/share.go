@@ -66,11 +66,7 @@ func (s *Scan) pieceStart(pieces []piece, i int) index.Key {
 	case s.Share.Cut == byValue:
 		return s.span(batch.Range{Lo: batch.ID(pieces[i].from)}).lo
 	}
-	key := s.View.KeyAt(int(pieces[i].from))
-	if s.Whole {
-		clear(key[len(s.Prefix)+1:])
-	}
-	return key
+	return s.cutAt(int(pieces[i].from))
 }
 
 var inlineValues = batch.Range{Lo: batch.False, Hi: batch.MaxID}

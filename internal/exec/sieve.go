@@ -267,7 +267,7 @@ func (p placer) placeInside(source Source) bool {
 // leavesAlone reports whether a step passes a variable on as it came, and treats each of its values by itself.
 func leavesAlone(step Step, v Var) bool {
 	switch step := step.(type) {
-	case *Filter, *Within, *sieve:
+	case *Filter, *Within, *Link, *sieve:
 		return true
 	case *Extend:
 		return step.Var != v

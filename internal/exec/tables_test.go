@@ -31,7 +31,7 @@ func eachKeyShape(t *testing.T, test func(t *testing.T, keys *table, keyAt func(
 		t.Run(name, func(t *testing.T) {
 			for _, vars := range [][]Var{{0}, {0, 1}} {
 				budget := batch.NewBudget(1 << 30)
-				r, random := &run{execution: &execution{ctx: t.Context(), plan: new(Plan), threads: 3, budget: budget}, memory: budget.Child()}, rand.New(rand.NewPCG(3, 4))
+				r, random := &run{execution: &execution{ctx: t.Context(), plan: new(Plan), threads: 3, batchSize: batch.Size, budget: budget}, memory: budget.Child()}, rand.New(rand.NewPCG(3, 4))
 				keys := newTable(r, vars)
 				keys.setRows([]int{20_000, 2*parallelIndexRows + 1}[simd.One(name == "sparse and many" || name == "drifting")])
 				tuples := make([][2]batch.ID, keys.rows)
@@ -63,6 +63,32 @@ func TestKeyTableNumbersKeysAsTheyCome(t *testing.T) {
 				}
 				if number != want[keyAt(row)] {
 					t.Fatalf("row %d has number %d, want %d", row, number, want[keyAt(row)])
+				}
+			}
+		}
+	})
+}
+
+func TestKeyTableNumbersPairsThatComeInRuns(t *testing.T) {
+	eachKeyShape(t, func(t *testing.T, keys *table, _ func(int) [2]batch.ID) {
+		if len(keys.cols) == 1 || keys.rows > parallelIndexRows {
+			return
+		}
+		kt, numbers := newKeyTable(keys.run, keys.vars), make([]int32, keys.rows)
+		for _, run := range []int{1, 50, 5000, keys.rows} {
+			for row := range keys.rows {
+				keys.cols[1][row] = batch.ID(row / run)
+			}
+			kt.reset()
+			kt.insertAll(keys, numbers)
+			want := map[[2]batch.ID]int32{}
+			for row, number := range numbers {
+				key := [2]batch.ID{keys.cols[0][row], keys.cols[1][row]}
+				if _, seen := want[key]; !seen {
+					want[key] = int32(len(want))
+				}
+				if number != want[key] || key != [2]batch.ID{kt.keys.cols[0][number], kt.keys.cols[1][number]} {
+					t.Fatalf("in runs of %d, row %d has number %d, want %d", run, row, number, want[key])
 				}
 			}
 		}

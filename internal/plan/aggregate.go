@@ -55,13 +55,37 @@ func (p *planner) aggregate(source sparql.Aggregate, pattern sparql.Pattern, bod
 		body.apply(marks...)
 		a.Expr = &compiled
 	default:
+		if v, asText := compared(source.Arg); asText && v != noVar && a.Op == sparql.GroupConcat && !a.Distinct {
+			source.Arg = v // it takes the text anyway
+		}
 		a.Args = []variable{p.variableFor(body, source.Arg, in)}
+		if a.Op == sparql.Count && !a.Distinct {
+			a.Args[0] = p.witness(body, a.Args[0])
+		}
 		if a.Total = a.Op == sparql.Count && body.always.Has(a.Args[0]); a.Total && !a.Distinct {
 			a.Args = nil
 		}
 		a.Distinct = a.Distinct && a.Op != sparql.Min && a.Op != sparql.Max && a.Op != sparql.Sample
 	}
 	return a
+}
+
+// witness returns a variable that is bound in just the rows in which v is. If v comes from an OPTIONAL that joins
+// several patterns, that is a constant, so that its matches can be counted without being listed.
+func (p *planner) witness(body *group, v variable) variable {
+	binds := func(c *clause) bool { return c.binds.Has(v) }
+	at := slices.IndexFunc(body.clauses, binds)
+	if at < 0 || slices.ContainsFunc(body.clauses[at+1:], binds) || slices.ContainsFunc(body.relations, func(r relation) bool { return r.facts().binds.Has(v) }) {
+		return v
+	}
+	c := body.clauses[at]
+	if c.kind != optionalClause || len(c.body.relations) < 2 || !c.body.always.Has(v) {
+		return v
+	}
+	matched := p.fresh()
+	c.body.apply(newTotalBind(matched, trueConstant))
+	c.binds, c.mentions, body.binds, body.mentions = c.binds.With(matched), c.mentions.With(matched), body.binds.With(matched), body.mentions.With(matched)
+	return matched
 }
 
 // groupCount estimates the groups that some keys make of rows.
@@ -102,6 +126,7 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	if p.shapes[a.shape] > 1 && !slices.ContainsFunc(filters, func(c *clause) bool { return exec.VarsOf(a.keys...).Covers(c.mentions) }) {
 		return a.twin.start(p, filters, g)
 	}
+	written := a
 	a = a.eager(p)
 	keys, distinctArgs := exec.VarsOf(a.keys...), a.distinctArgs()
 	input := goal{vars: keys, stable: g.stable, groupedBy: keys.With(distinctArgs...)}
@@ -129,12 +154,17 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 		}
 	}
 	s := a.body.start(p, before, input)
+	if parts := written.apart(p, s.rows); parts != nil {
+		s = a.joinParts(p, parts, before, g)
+		p.lowerClauses(s, after, g)
+		return s
+	}
 	p.readOnlyEnds(s, extreme, 1, lowest, highest)
 
 	spec := exec.Grouping{Keys: a.keys, Aggregates: slices.Clone(a.aggregates), Always: a.single}
 	// DISTINCT goes first where it can be done a morsel or a partition at a time, and the groups cannot.
 	manyPairs := distinctArgs != nil && !concatenates && p.partitions(s, a.keys) == 0 && p.partitions(s, input.groupedBy.List()) > 0
-	if !keys.Has(s.clusteredBy) && (slices.Contains(distinctArgs, s.clusteredBy) || manyPairs) {
+	if !s.clustersWithin(keys) && (s.clustersWithin(input.groupedBy) || manyPairs) {
 		p.group(s, exec.Grouping{Keys: input.groupedBy.List()}, false, goal{})
 		for i := range spec.Aggregates {
 			spec.Aggregates[i].Distinct = false
@@ -171,8 +201,8 @@ func (p *planner) group(s *stream, spec exec.Grouping, inOrder bool, g goal) {
 		keys = keys.Intersect(g.vars)
 	}
 	rows, rowCost := groupCount(s.rows, keys.List(), s.distinctOf), groupCost/2*float64(len(spec.Keys)+len(spec.Aggregates))
-	if keys.Has(s.clusteredBy) {
-		s.source.(*exec.Scan).Whole = true
+	if s.clustersWithin(keys) {
+		s.source.(*exec.Scan).Whole = len(s.clusteredBy)
 		s.add(&exec.GroupEachMorsel{Grouping: spec}, rowCost, rows, goal{hurried: true})
 		// Dropping rows before the grouping moves the ends of batches, which the order of a GROUP_CONCAT shows.
 		if s.settled[len(s.settled)-1] = nil; !inOrder {

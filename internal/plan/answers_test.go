@@ -3,7 +3,10 @@ package plan_test
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/weft/weft/internal/plan"
 )
 
 // TestLargeAnswers holds every way of running a query to an answer worked out by plain loops.
@@ -140,6 +143,72 @@ func TestLargeAnswers(t *testing.T) {
 				}
 			}
 		}},
+		{"links to ancestors", `SELECT ?a ?b { ?a :score 7 ; :link ?b FILTER EXISTS { ?a :parent+ ?b } }`, false, func(emit func(...any)) {
+			for a, score := range n.score {
+				for b := a; b > 0 && score == 7; b = n.parent[b] {
+					if n.links(a, n.parent[b]) {
+						emit(name(a), name(n.parent[b]))
+					}
+				}
+			}
+		}},
+		{"count of an optional chain", `SELECT ?a (COUNT(?c) AS ?n) { ?a :score ?s OPTIONAL { ?a :link ?b . ?c :link ?b } } GROUP BY ?a`, false, func(emit func(...any)) {
+			for a, score := range n.score {
+				count := 0
+				for _, b := range n.out[a] {
+					count += len(n.in[b])
+				}
+				if score > 0 {
+					emit(name(a), count)
+				}
+			}
+		}},
+		{"aggregates of different branches", `SELECT ?a (COUNT(DISTINCT ?b) AS ?out) (COUNT(DISTINCT ?c) AS ?in) (COUNT(*) AS ?n)
+			{ ?a :score ?s OPTIONAL { ?a :link ?b } OPTIONAL { ?c :link ?a } } GROUP BY ?a`, false, func(emit func(...any)) {
+			for a, score := range n.score {
+				if out, in := len(n.out[a]), len(n.in[a]); score > 0 {
+					emit(name(a), out, in, max(out, 1)*max(in, 1))
+				}
+			}
+		}},
+		{"values of each property", `SELECT ?p (COUNT(DISTINCT ?o) AS ?n) { ?s ?p ?o FILTER(?p != :score) } GROUP BY ?p`, false, func(emit func(...any)) {
+			linked, parents := map[int]bool{}, map[int]bool{}
+			n.eachLink(func(_, b int) { linked[b] = true })
+			for _, parent := range n.parent[1:] {
+				parents[parent] = true
+			}
+			emit("link", len(linked))
+			emit("parent", len(parents))
+		}},
+		{"band", `SELECT ?a ?b { ?a :score ?s ; :parent :n0 . ?b :score ?t FILTER(?s < ?t && ?t - 2 <= ?s + 1e0) }`, false, func(emit func(...any)) {
+			for a, s := range n.score {
+				for b := 0; b < nodes && a > 0 && s > 0 && n.parent[a] == 0; b++ {
+					if t := n.score[b]; s < t && t <= s+3 {
+						emit(name(a), name(b))
+					}
+				}
+			}
+		}},
+		{"count of pairs", `SELECT (COUNT(*) AS ?n) { ?a :link ?b . ?c :link ?b FILTER(?a != ?c) }`, false, func(emit func(...any)) {
+			total := 0
+			for _, sources := range n.in {
+				total += len(sources) * (len(sources) - 1)
+			}
+			emit(total)
+		}},
+		{"ordered pairs", `SELECT ?a ?c { ?a :parent ?b . ?c :parent ?b FILTER(STR(?a) <= STR(?c)) }`, false, func(emit func(...any)) {
+			children := map[int][]int{}
+			for a := 1; a < nodes; a++ {
+				children[n.parent[a]] = append(children[n.parent[a]], a)
+			}
+			for a := 1; a < nodes; a++ {
+				for _, c := range children[n.parent[a]] {
+					if name(a) <= name(c) {
+						emit(name(a), name(c))
+					}
+				}
+			}
+		}},
 		{"top rows", `SELECT ?s ?a ?b { ?a :score ?s ; :link ?b } ORDER BY DESC(?s) ?a DESC(?b) OFFSET 5 LIMIT 300`, true, func(emit func(...any)) {
 			var links [][2]int
 			n.eachLink(func(a, b int) { links = append(links, [2]int{a, b}) })
@@ -169,5 +238,29 @@ func TestLargeAnswers(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestPathBetweenKnownEndsIsSearchedFromBoth(t *testing.T) {
+	const query = `SELECT ?a ?b { ?a :score 7 ; :parent ?b FILTER EXISTS { ?b :link+ ?a } }`
+	n := testNetwork()
+	var want []string
+	for a, score := range n.score {
+		leadsToA := map[int]bool{}
+		for queue := []int{a}; len(queue) > 0 && score == 7; queue = queue[1:] {
+			for _, from := range n.in[queue[0]] {
+				if !leadsToA[from] {
+					leadsToA[from], queue = true, append(queue, from)
+				}
+			}
+		}
+		if b := n.parent[a]; a > 0 && leadsToA[b] {
+			want = append(want, row(name(a), name(b)))
+		}
+	}
+	got, explained := answer(t, n.snapshot, query, plan.Options{}), build(t, n.snapshot, query, plan.Options{}).Explain()
+	slices.Sort(got)
+	if slices.Sort(want); len(want) == 0 || !slices.Equal(got, want) || !strings.Contains(explained, "path between") {
+		t.Errorf("got %d rows, want %d\n%s", len(got), len(want), explained)
 	}
 }

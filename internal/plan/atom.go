@@ -225,7 +225,9 @@ func (a *atom) scan(p *planner, w *way, ranges []batch.Range) *stream {
 		s.distinct[s.sortedBy] = max(s.distinct[s.sortedBy]*rows/max(w.count(), 1), 1)
 		// Few values would make few morsels.
 		if s.distinct[s.sortedBy] >= 2*fewRows || p.method != exec.AutoJoin {
-			s.clusteredBy = s.sortedBy
+			s.clusteredBy = access.Vars[:1]
+		} else if len(access.Vars) > 1 {
+			s.clusteredBy = access.Vars[:2]
 		}
 	}
 	return s
@@ -248,8 +250,8 @@ func (a *atom) push(p *planner, s *stream, filters []*clause, g goal) {
 	sz := p.sizeOf(a)
 	rows := joinedRows(s, sz, a.binds)
 	// Rows that have been to other nodes are no longer together, and groups are not worth keeping them here.
-	if _, moves := exec.TravelCost(s.rows, w.count(), typicalNodes); p.nodes != nil && moves && step.Vars[0] != s.clusteredBy && rows < 2*s.rows {
-		s.clusteredBy = noVar
+	if _, moves := exec.TravelCost(s.rows, w.count(), typicalNodes); p.nodes != nil && moves && !s.clustersWithin(exec.VarsOf(step.Vars[0])) && rows < 2*s.rows {
+		s.clusteredBy = nil
 	}
 	s.add(step, (cost+rows*emitCost)/max(s.rows, 1), rows, g)
 	check(s)

@@ -10,30 +10,71 @@ import (
 	"github.com/weft/weft/internal/termkey"
 )
 
-// takeBounds removes the filters that compare v with a variable of s, where the data shows that comparing
-// their IDs comes to the same, and returns them as bounds on v.
+// takeBounds removes the filters that order v and a variable of s, where the data shows that comparing their IDs
+// comes to the same, and returns them as bounds on v.
 func (sc *schedule) takeBounds(s *stream, o *ordering, v variable) (bounds []exec.Bound) {
-	whole := &schedule{planner: sc.planner}
-	for _, pt := range o.parts {
-		whole.relations = append(whole.relations, pt.relation)
-	}
 	for _, c := range slices.Clone(sc.upcoming()) {
-		test, ok := c.expr.(*sparql.Call)
-		if !ok || c.kind != filterClause || test.Op < sparql.OpLess || test.Op > sparql.OpGreaterOrEqual {
-			continue
-		}
-		left, leftText := compared(test.Args[0])
-		by, asText := compared(test.Args[1])
-		above := test.Op >= sparql.OpGreater
-		if by == v {
-			left, by, above = by, left, !above
-		}
-		if left == v && s.always.Has(by) && asText == leftText && whole.orderedAsIDs(v, by, asText) {
-			bounds = append(bounds, exec.Bound{By: by, Above: above, OrEqual: test.Op == sparql.OpLessOrEqual || test.Op == sparql.OpGreaterOrEqual})
+		if bound, ok := o.boundOf(s, c, v); ok && !bound.Others {
+			bounds = append(bounds, bound)
 			sc.drop(c)
 		}
 	}
 	return bounds
+}
+
+// lowerCounted joins an atom that is a list of one variable, if nothing uses that but one comparison with another, so
+// that the pairs which pass need only be counted. It reports whether it did.
+func (sc *schedule) lowerCounted(s *stream, o *ordering, step *partial) bool {
+	a, isAtom := o.parts[step.part].relation.(*atom)
+	if !isAtom || !step.pushed || s.ordered || a.slots[graphName].v != noVar || len(a.binds.Minus(s.always).List()) != 1 {
+		return false
+	}
+	v := a.binds.Minus(s.always).List()[0]
+	at := slices.IndexFunc(sc.upcoming(), func(c *clause) bool { return c.mentions.Has(v) })
+	w, keyWidth := a.list(v, s.sortedBy)
+	if at < 0 || w == nil || s.binds.Has(v) || step.rows < 2*step.previous.rows && sc.method == exec.AutoJoin {
+		return false
+	}
+	rest := *sc
+	rest.relations, rest.clauses = slices.DeleteFunc(slices.Clone(sc.relations), func(r relation) bool { return r == a }), slices.Delete(slices.Clone(sc.clauses), at, at+1)
+	if rest.wanted().vars.Has(v) && sc.method == exec.AutoJoin {
+		return false
+	}
+	bound, ok := o.boundOf(s, sc.clauses[at], v)
+	if !ok {
+		return false
+	}
+	sc.relations, sc.clauses = rest.relations, rest.clauses
+	list, cost, check := a.indexJoin(sc.planner, s, w, keyWidth, sc.goal)
+	s.add(&exec.Intersect{Var: v, Lists: []*exec.IndexJoin{list}, Bounds: []exec.Bound{bound}}, cost/max(s.rows, 1)+furtherKeyCost, s.rows, sc.goal)
+	check(s)
+	return true
+}
+
+// boundOf returns a clause as a bound on v, if it is one.
+func (o *ordering) boundOf(s *stream, c *clause, v variable) (bound exec.Bound, ok bool) {
+	op := opOf(c.expr)
+	if c.kind != filterClause || op < sparql.OpNotEqual || op > sparql.OpGreaterOrEqual {
+		return bound, false
+	}
+	whole := &schedule{planner: o.planner}
+	for _, pt := range o.parts {
+		whole.relations = append(whole.relations, pt.relation)
+	}
+	args := c.expr.(*sparql.Call).Args
+	left, leftText := compared(args[0])
+	by, asText := compared(args[1])
+	above := op >= sparql.OpGreater
+	if by == v {
+		left, by, above = by, left, !above
+	}
+	switch {
+	case left != v || !s.always.Has(by) || asText != leftText:
+		return bound, false
+	case op == sparql.OpNotEqual:
+		return exec.Bound{By: by, Others: true}, !asText && (whole.isNode(v) || whole.isNode(by) || whole.orderedAsIDs(v, by, false))
+	}
+	return exec.Bound{By: by, Above: above, OrEqual: op == sparql.OpLessOrEqual || op == sparql.OpGreaterOrEqual}, whole.orderedAsIDs(v, by, asText)
 }
 
 // compared returns the variable that an operand is, or is the STR of, or else noVar.

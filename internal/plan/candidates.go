@@ -66,13 +66,15 @@ func (o *ordering) joinPart(from *partial, i int) partial {
 	pt := &o.parts[i]
 	next := partial{set: from.set | 1<<i, sortedBy: from.sortedBy, startup: from.startup, previous: from, part: i}
 	estimate, widens := newJoinRows(from.rows, pt.rows), false
-	kept, filterCost, keys := 1.0, 0.0, 0.0
+	kept, filterCost, keys, loose := 1.0, 0.0, 0.0, 0.0
 	var bound [positions]variable
 	for _, pv := range pt.vars {
 		if from.distinct != nil && from.distinct[pv.index] > 0 {
 			o.addKey(&estimate, pv.index, from, 1<<i, pv.distinct)
 			bound[int(keys)%positions] = o.vars[pv.index].variable
-			keys++
+			if keys++; !pt.relation.facts().always.Has(o.vars[pv.index].variable) {
+				loose++
+			}
 		} else {
 			kept, filterCost = kept*pv.kept, filterCost+pv.filterCost
 			widens = widens || o.live(pv.index, next.set)
@@ -81,11 +83,17 @@ func (o *ordering) joinPart(from *partial, i int) partial {
 	matches := o.matches(&estimate, next.set, from.weight)
 	next.setRows(from, matches, widens)
 
+	// A variable that may be unbound is only compared, unless there is no other. Then its values, which are mostly
+	// computed, are hashed, and each row is looked up twice.
+	hashed := keys - loose
+	if loose > 0 && hashed == 0 {
+		hashed = 2
+	}
 	build := math.Inf(1)
 	for _, st := range pt.starts {
-		build = min(build, st.cost+st.rows*buildCost*tableFactor(st.rows, keys))
+		build = min(build, st.cost+st.rows*buildCost*tableFactor(st.rows, hashed))
 	}
-	hashing := exec.BuildBaseCost + build + from.rows*probeCost*tableFactor(pt.rows, keys) + next.rows*emitCost
+	hashing := exec.BuildBaseCost + build + from.rows*probeCost*tableFactor(pt.rows, hashed) + next.rows*emitCost
 	pushing := math.Inf(1)
 	if pt.canPush && (keys > 0 || pt.mustPush) {
 		unfiltered := next.rows / max(kept, 1e-6)
@@ -175,7 +183,7 @@ func (o *ordering) bushyJoins(candidates []partial, probes, builds []*partial) [
 					widens = widens || o.live(index, next.set)
 				}
 			}
-			if keys == 0 {
+			if keys == 0 && !o.standsAlone(build) {
 				continue
 			}
 			next.setRows(from, o.matches(&estimate, next.set, from.weight*build.weight), widens)
@@ -193,6 +201,16 @@ func (o *ordering) bushyJoins(candidates []partial, probes, builds []*partial) [
 		}
 	}
 	return candidates
+}
+
+// standsAlone reports whether a plan shares no variable with the other parts, and has no more rows to hold than one of
+// its own. Its joins are then better done once than for each row of the others.
+func (o *ordering) standsAlone(c *partial) bool {
+	largest := 0.0
+	for rest := c.set; rest != 0; rest &= rest - 1 {
+		largest = max(largest, o.parts[bits.TrailingZeros64(rest)].size.rows)
+	}
+	return c.solutions() <= largest && !slices.ContainsFunc(o.vars, func(v orderVar) bool { return v.users&c.set != 0 && v.users&^c.set != 0 })
 }
 
 // keysAlwaysBound reports whether a set of parts can be built apart from the others: every variable that

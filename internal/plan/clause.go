@@ -156,7 +156,22 @@ func (p *planner) lowerClause(s *stream, c *clause, g goal) {
 }
 
 func (p *planner) filter(s *stream, cond sparql.Expr, selectivity float64, g goal) {
+	p.addBand(s, cond)
 	s.add(&exec.Filter{Cond: p.compile(cond)}, exprCost(cond, s.sortedBy), s.rows*selectivity, g)
+}
+
+// valueCounts has about how many different values some functions give.
+var valueCounts = map[sparql.Op]float64{
+	sparql.OpYear: 100, sparql.OpMonth: 12, sparql.OpDay: 31, sparql.OpHours: 24, sparql.OpMinutes: 60,
+	sparql.OpLang: 100, sparql.OpDatatype: 10, sparql.OpBound: 2, sparql.OpStrLen: 1000,
+}
+
+// opOf returns the operator of a call, and OpCount for anything else.
+func opOf(e sparql.Expr) sparql.Op {
+	if c, ok := e.(*sparql.Call); ok {
+		return c.Op
+	}
+	return sparql.OpCount
 }
 
 func (p *planner) lowerBind(s *stream, c *clause, g goal) {
@@ -172,6 +187,9 @@ func (p *planner) lowerBind(s *stream, c *clause, g goal) {
 	} else {
 		s.add(&exec.Extend{Var: target, Expr: p.compile(c.expr)}, 2*exprCost(c.expr, s.sortedBy), s.rows, g)
 		s.bind(exec.VarsOf(target), nil)
+		if count, few := valueCounts[opOf(c.expr)]; few {
+			s.distinct[target] = count
+		}
 	}
 	if c.total {
 		s.always = s.always.With(target)

@@ -118,10 +118,7 @@ var textOps = []sparql.Op{
 	sparql.OpStrAfter, sparql.OpEncodeForURI, sparql.OpConcat, sparql.OpReplace,
 }
 
-func isText(e sparql.Expr) bool {
-	c, ok := e.(*sparql.Call)
-	return ok && slices.Contains(textOps, c.Op)
-}
+func isText(e sparql.Expr) bool { return slices.Contains(textOps, opOf(e)) }
 
 // isInteger reports whether an expression gives an xsd:integer that it has computed, which has one spelling.
 func isInteger(e sparql.Expr) bool {

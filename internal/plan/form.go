@@ -61,10 +61,10 @@ func (p *planner) construct(where *group) (*stream, []variable) {
 			p.instantiate(branches[i], parts[i], columns)
 		}
 	}
-	clustered := p.commonSubject().Has(s.clusteredBy)
+	clustered := s.clustersWithin(p.commonSubject())
 	s.fork(branches, goal{})
-	if s.clusteredBy = noVar; clustered {
-		s.clusteredBy = columns[subject]
+	if s.clusteredBy = nil; clustered {
+		s.clusteredBy = columns[:1]
 	}
 	for _, v := range columns {
 		s.distinct[v] = s.rows

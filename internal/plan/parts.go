@@ -34,6 +34,12 @@ func (o *ordering) indexOf(v variable) int {
 	return slices.IndexFunc(o.vars, func(known orderVar) bool { return known.variable == v })
 }
 
+// isUsed reports whether a variable is of use outside the one part that binds it.
+func (o *ordering) isUsed(index int) bool {
+	v := &o.vars[index]
+	return v.wanted || v.users&(v.users-1) != 0
+}
+
 // orderVar is a variable of the parts.
 type orderVar struct {
 	variable variable
@@ -203,7 +209,7 @@ func (o *ordering) scanStart(pt *part, a *atom, w *way) start {
 		v := &o.vars[pv.index]
 		if v.variable != st.sortedBy {
 			st.cost += read * pv.filterCost
-			onlyLeading = onlyLeading && !v.wanted && v.users&(v.users-1) == 0
+			onlyLeading = onlyLeading && !o.isUsed(pv.index)
 			continue
 		}
 		for _, c := range o.upcoming() {
@@ -214,6 +220,9 @@ func (o *ordering) scanStart(pt *part, a *atom, w *way) start {
 	}
 	if onlyLeading && st.sortedBy != noVar {
 		st.rows = min(st.rows, pt.size.distinctOf(st.sortedBy))
+	} else if last := o.indexOf(a.slots[w.columns[len(w.columns)-1]].v); last >= 0 && len(w.columns)-len(w.prefix) > 2 && !o.isUsed(last) {
+		// Rows that differ only in the last column become one. How many is unknown, but other ways keep them all.
+		st.rows *= 0.75
 	}
 	return st
 }

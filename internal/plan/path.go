@@ -59,7 +59,9 @@ type closure struct {
 	in   graph
 	ends [2]slot
 	// step links its variables in nodes, one for each end.
-	step          *group
+	step *group
+	// link makes another such group.
+	link          func(from, to slot) *group
 	nodes         [2]variable
 	zero, repeats bool
 }
@@ -67,7 +69,7 @@ type closure struct {
 func (p *planner) newClosure(in graph, from, to slot, zero, repeats bool, step func(from, to slot) *group) *closure {
 	c := &closure{
 		scope: binding(from.v, to.v, in.name.v), in: in, ends: [2]slot{from, to},
-		nodes: [2]variable{p.fresh(), p.fresh()}, zero: zero, repeats: repeats,
+		nodes: [2]variable{p.fresh(), p.fresh()}, zero: zero, repeats: repeats, link: step,
 	}
 	// A path of no steps matches a constant whether or not the graph has it, but a variable only if so.
 	// Against a constant it matches just that, so a value from outside changes nothing.
@@ -93,13 +95,13 @@ func (c *closure) pairs(p *planner) (pairs float64, nodes [2]float64) {
 	}
 }
 
-// reach estimates how many nodes a search from one end finds.
-func (c *closure) reach(p *planner, end int) float64 {
+// reach estimates how many nodes each of so many searches from one end finds.
+func (c *closure) reach(p *planner, end int, searches float64) float64 {
 	pairs, nodes := c.pairs(p)
 	average := pairs / nodes[end]
-	if c.ends[end].isConstant() && c.repeats && nodes[1-end] > 1.5*nodes[end] {
-		// People ask for what is under the large classes, not the average one.
-		return math.Sqrt(average*nodes[1-end]) + 1
+	if c.repeats && nodes[1-end] > 1.5*nodes[end] {
+		// People ask for what is under the large classes, not the average one. But few classes are large.
+		return max(min(math.Sqrt(average*nodes[1-end]), pairs/max(searches, 1)), average) + 1
 	}
 	return average + 1
 }
@@ -111,7 +113,11 @@ func (c *closure) measure(p *planner) size {
 	sz := size{rows: pairs + nodes[0], lookups: 8, patternRows: p.sizeOf(c.step).patternRows}
 	end := c.startingEnd(p, nil)
 	if end >= 0 {
-		sz.rows = c.reach(p, end)
+		sz.rows = c.reach(p, end, 1)
+	}
+	if end < 0 && c.peeks.Has(c.ends[0].v) {
+		everyNode := p.sizeOf(p.nodesOf(c.in, c.nodes[0]))
+		sz.rows += everyNode.distinctOf(c.nodes[0])
 	}
 	if sz.cost = sz.rows * reachCost; c.ends[0].isConstant() && c.ends[1].isConstant() {
 		sz.rows = 1
@@ -130,7 +136,7 @@ func (c *closure) startingEnd(p *planner, bound []variable) int {
 	if !known[0] && !known[1] {
 		known = [2]bool{c.ends[0].isConstant(), c.ends[1].isConstant()}
 	}
-	if known[0] && known[1] && c.reach(p, 1) < c.reach(p, 0) {
+	if known[0] && known[1] && c.reach(p, 1, 1) < c.reach(p, 0, 1) {
 		return 1
 	}
 	return slices.Index(known[:], true)
@@ -138,9 +144,18 @@ func (c *closure) startingEnd(p *planner, bound []variable) int {
 
 func (c *closure) pushCost(p *planner, rows float64, bound []variable) float64 {
 	if end := c.startingEnd(p, bound); end >= 0 {
-		return rows * (c.reach(p, end)*reachCost + exec.SeekCost)
+		return min(rows*(c.reach(p, end, rows)*reachCost+exec.SeekCost), rows*c.linkCost(p, bound))
 	}
 	return rows * p.sizeOf(c).cost
+}
+
+// linkCost returns the cost of searching from both ends for a row, which is infinite unless both are known.
+func (c *closure) linkCost(p *planner, bound []variable) float64 {
+	const levelsCost = 10_000
+	if !c.repeats || slices.ContainsFunc(c.ends[:], func(e slot) bool { return !e.isConstant() && !slices.Contains(bound, e.v) }) {
+		return math.Inf(1)
+	}
+	return levelsCost + 4*math.Sqrt(min(c.reach(p, 0, 1), c.reach(p, 1, 1)))*reachCost
 }
 
 func (c *closure) start(p *planner, filters []*clause, g goal) *stream {
@@ -153,7 +168,8 @@ func (c *closure) push(p *planner, s *stream, filters []*clause, g goal) {
 	if p.splitOnUnbound(s, c, g, func(s *stream) { c.push(p, s, filters, g) }) {
 		return
 	}
-	end := c.startingEnd(p, s.always.Intersect(c.binds).List())
+	bound := s.always.Intersect(c.binds).List()
+	end := c.startingEnd(p, bound)
 	between := !c.ends[0].isConstant() && !c.ends[1].isConstant() && !s.given.Meets(exec.VarsOf(c.ends[0].v, c.ends[1].v))
 	mayStay := c.peeks.Has(c.ends[max(end, 0)].v)
 	var from variable
@@ -177,46 +193,68 @@ func (c *closure) push(p *planner, s *stream, filters []*clause, g goal) {
 		p.apply(s, exec.Semi, noVar, false, g, func(inner *stream) { p.joinGroup(inner, p.nodesOf(c.in, from), nil, goal{}) })
 	}
 
-	step := &exec.Closure{Starts: starts, Search: p.fresh(), Node: c.nodes[end], Next: c.nodes[1-end], Zero: c.zero, Repeats: c.repeats}
-	step.Goal = c.ends[1-end].id
-	rows := s.rows * c.reach(p, end)
-	step.Steps, step.StepCost = c.lowerStep(p, step, rows)
-	reached := c.ends[1-end].v
-	if reached == noVar || s.binds.Has(reached) {
-		reached = p.fresh()
-	}
-	step.Binds = []exec.Binding{{From: step.Next, To: reached}}
-	s.add(step, c.reach(p, end)*reachCost, rows, g)
-	s.bind(exec.VarsOf(reached), exec.VarsOf(reached))
-	if other := c.ends[1-end]; other.isConstant() {
-		s.within(reached, only(other.id))
-		s.rows /= c.reach(p, end)
-	} else if reached != other.v {
-		s.unify(other.v, reached)
-		s.rows /= c.reach(p, end)
+	searching := min(s.rows, s.distinctOf(from)) * c.reach(p, end, s.rows) * reachCost
+	if linking := c.linkCost(p, bound); s.rows*linking < searching || !math.IsInf(linking, 1) && p.method == exec.ForceIndex {
+		c.lowerLink(p, s, end, starts, linking, g)
+	} else {
+		c.lowerSearch(p, s, end, starts, g)
 	}
 	p.lowerClauses(s, filters, g)
 }
 
-// lowerStep returns the steps that lead from a frontier of so many rows to the next, and their cost a row.
-func (c *closure) lowerStep(p *planner, op *exec.Closure, rows float64) ([]exec.Step, float64) {
-	known := exec.VarsOf(op.Node, op.Search, c.in.name.v)
-	s := &stream{
-		binds: known, always: known, given: exec.VarsOf(op.Node), rows: max(rows, 1),
-		distinct: make(map[variable]float64), sortedBy: noVar, clusteredBy: noVar,
+// lowerSearch joins s with all that can be reached from one end.
+func (c *closure) lowerSearch(p *planner, s *stream, end int, starts []variable, g goal) {
+	reach, other := c.reach(p, end, s.rows), c.ends[1-end]
+	step := &exec.Closure{Starts: starts, Search: p.fresh(), Zero: c.zero, Repeats: c.repeats, Goal: other.id}
+	step.Hop = c.lowerHop(p, end, step.Search, s.rows*reach)
+	reached := other.v
+	if reached == noVar || s.binds.Has(reached) {
+		reached = p.fresh()
 	}
-	p.joinGroup(s, c.step, nil, goal{vars: exec.VarsOf(op.Next), ordered: true})
-	return s.steps, s.cost / max(rows, 1)
+	step.Binds = []exec.Binding{{From: step.Next, To: reached}}
+	s.add(step, reach*reachCost, s.rows*reach, g)
+	s.bind(exec.VarsOf(reached), exec.VarsOf(reached))
+	if other.isConstant() {
+		s.within(reached, only(other.id))
+		s.rows /= reach
+	} else if reached != other.v {
+		s.unify(other.v, reached)
+		s.rows /= reach
+	}
+}
+
+// lowerLink keeps the rows of s whose two ends are linked.
+func (c *closure) lowerLink(p *planner, s *stream, end int, starts []variable, rowCost float64, g goal) {
+	step := &exec.Link{Ends: []variable{starts[0], c.ends[1-end].v}, Graph: c.in.name.v, Zero: c.zero}
+	if other := c.ends[1-end]; other.isConstant() {
+		step.Ends[1] = p.fresh()
+		s.set(step.Ends[1], other.id)
+	}
+	rows := s.rows * rowCost / reachCost
+	step.Hops = []exec.Hop{c.lowerHop(p, end, noVar, rows), c.lowerHop(p, 1-end, noVar, rows)}
+	s.add(step, rowCost, s.rows, g)
+}
+
+// lowerHop returns the steps that lead from frontiers of so many rows in all to the next, and pass a variable on.
+func (c *closure) lowerHop(p *planner, end int, passed variable, rows float64) exec.Hop {
+	hop := exec.Hop{Node: c.nodes[end], Next: c.nodes[1-end]}
+	known := exec.VarsOf(hop.Node, passed, c.in.name.v)
+	s := &stream{
+		binds: known, always: known, given: exec.VarsOf(hop.Node), rows: max(rows, 1),
+		distinct: make(map[variable]float64), sortedBy: noVar,
+	}
+	p.joinGroup(s, c.step, nil, goal{vars: exec.VarsOf(hop.Next), ordered: true})
+	hop.Steps, hop.Cost = s.steps, s.cost/max(rows, 1)
+	return hop
 }
 
 // origins returns the group that binds the first end to each node from which the closure leads anywhere.
 func (c *closure) origins(p *planner, everyNode bool) *group {
 	v := c.ends[0].v
-	body := c.step.clone().apply(newTotalBind(v, c.nodes[0]))
 	if everyNode {
-		body = p.nodesOf(c.in, v)
+		return distinctOver(p.nodesOf(c.in, v), v, c.in.name.v)
 	}
-	return distinctOver(body, v, c.in.name.v)
+	return distinctOver(c.link(varSlot(v), varSlot(p.fresh())), v, c.in.name.v)
 }
 
 // nodesOf returns the group that binds v to each subject and object of a graph, perhaps many times.

@@ -217,9 +217,7 @@ func (sc *schedule) lowerOrder(s *stream, o *ordering, last *partial) {
 		if i > 0 {
 			s.rows = step.previous.rows
 		}
-		if step.previous.collapses && !s.ordered {
-			sc.group(s, exec.Grouping{Keys: s.binds.List(), Weighs: true}, false, sc.wanted())
-		}
+		sc.lowerCollapse(s, step.previous)
 		switch {
 		case step.build != nil:
 			sc.hashJoin(s, sc.lowerBuild(s, o, step.build), sc.goal)
@@ -227,6 +225,7 @@ func (sc *schedule) lowerOrder(s *stream, o *ordering, last *partial) {
 			sc.lowerMeet(s, o, step)
 		case step.lists != 0:
 			sc.lowerMultiway(s, o, step)
+		case sc.lowerCounted(s, o, step):
 		default:
 			sc.lowerRelation(s, o.parts[step.part].relation, step)
 		}
@@ -262,7 +261,15 @@ func (sc *schedule) lowerBuild(probe *stream, o *ordering, last *partial) *strea
 	s := unit()
 	inner.lowerOrder(s, o, last)
 	inner.lowerRest(s)
+	inner.lowerCollapse(s, last)
 	return s
+}
+
+// lowerCollapse groups the rows of a partial plan that has been lowered, if it collapses.
+func (sc *schedule) lowerCollapse(s *stream, done *partial) {
+	if done.collapses && !s.ordered {
+		sc.group(s, exec.Grouping{Keys: s.binds.List(), Weighs: true}, false, sc.wanted())
+	}
 }
 
 func (sc *schedule) take(r relation) {

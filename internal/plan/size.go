@@ -2,7 +2,6 @@ package plan
 
 import (
 	"math"
-	"slices"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/exec"
@@ -124,7 +123,7 @@ func lookupCost(rows, patternRows, keys float64, sorted bool) (cost float64, bui
 	if sorted {
 		seeking = min(rows, blocks)*exec.SeekCost + rows*mergeCost + furtherKeys
 	}
-	building := exec.BuildBaseCost + (patternRows*exec.BuildRowCost+rows*probeCost)*tableFactor(patternRows, keys)
+	building := exec.BuildBaseCost + patternRows*exec.BuildRowCost + rows*probeCost + furtherKeys
 	return min(seeking, building), 2*building < seeking
 }
 
@@ -186,7 +185,7 @@ func (c *clause) selectivity() float64 {
 	case c.kind == bindClause || c.kind == optionalClause || c.kind == existsClause && c.join == exec.Mark:
 		return 1
 	}
-	if t, ok := c.expr.(*sparql.Call); ok && slices.Contains([]sparql.Op{sparql.OpNotEqual, sparql.OpNot}, t.Op) {
+	if op := opOf(c.expr); op == sparql.OpNotEqual || op == sparql.OpNot {
 		return 0.9
 	}
 	return unknownSelectivity

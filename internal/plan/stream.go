@@ -54,8 +54,8 @@ type stream struct {
 	cost, sourceCost float64
 	// sortedBy is the variable in whose order the rows are expected. Nothing but costs depends on it.
 	sortedBy variable
-	// clusteredBy is a variable each of whose values could be kept to one morsel, by making the scan Whole.
-	clusteredBy variable
+	// clusteredBy are the first variables of the scan, if the rows that agree on them could be kept to one morsel.
+	clusteredBy []variable
 	// ordered says that the rows are in an order that the query asked for.
 	ordered bool
 	// shuffled says that the order of the rows may differ from run to run.
@@ -67,7 +67,7 @@ func newStream(source exec.Source, rows, cost float64) *stream {
 	exec.EstimateOf(source).Rows = rows
 	return &stream{
 		source: source, rows: rows, cost: cost, sourceCost: cost,
-		distinct: make(map[variable]float64), sortedBy: noVar, clusteredBy: noVar,
+		distinct: make(map[variable]float64), sortedBy: noVar,
 	}
 }
 
@@ -79,11 +79,16 @@ func (s *stream) isUnit() bool {
 	return ok && len(s.steps) == 0 && len(values.Vars) == 0 && values.Count == 1
 }
 
+// clustersWithin reports whether the rows that agree on some variables could be kept to one morsel.
+func (s *stream) clustersWithin(vars variables) bool {
+	return s.clusteredBy != nil && vars.Covers(exec.VarsOf(s.clusteredBy...))
+}
+
 // branch returns a stream whose input is the rows of s.
 func (s *stream) branch() *stream {
 	return &stream{
 		binds: s.binds, always: s.always, given: s.given, nodes: s.nodes,
-		rows: s.rows, distinct: make(map[variable]float64), outer: s, sortedBy: s.sortedBy, clusteredBy: noVar,
+		rows: s.rows, distinct: make(map[variable]float64), outer: s, sortedBy: s.sortedBy,
 	}
 }
 
@@ -91,7 +96,7 @@ func (s *stream) branch() *stream {
 func (s *stream) restart(source exec.Source, rows float64) {
 	exec.EstimateOf(source).Rows = rows
 	s.source, s.steps, s.settled = source, nil, nil
-	s.rows, s.sourceCost, s.clusteredBy = rows, s.cost, noVar
+	s.rows, s.sourceCost, s.clusteredBy = rows, s.cost, nil
 }
 
 // pipeline returns the stream as it stands.
