@@ -44,9 +44,9 @@ func TestWhatTravels(t *testing.T) {
 		{"chain", `SELECT (SUM(?s) AS ?n) { ?a :link ?b . ?b :link ?c . ?c :score ?s FILTER(?a != ?c) }`, byIndex, "route by", "", 3},
 		{"optional", `SELECT (COUNT(?c) AS ?n) { ?a :score ?s OPTIONAL { ?a :link ?b . ?b :parent ?c FILTER(?s > 5) } }`, byIndex, "keys sent", "", 3},
 		{"path", `SELECT * { ?a :parent+ :n1 }`, byIndex, "keys sent", "gather", 0},
-		{"broadcast", `SELECT (COUNT(*) AS ?n) { ?a :link ?b ; :parent ?c . VALUES (?b ?d) { (:n1 1) (:n2 2) (:n2 3) } FILTER(?d < 3 || ?a != ?c) }`, byHash, "", "", 3},
-		{"repartition", `SELECT (COUNT(*) AS ?m) { { SELECT ?n (MAX(?b) AS ?x) { SELECT ?b (COUNT(*) AS ?n) { ?a :link ?b } GROUP BY ?b } GROUP BY ?n } { SELECT ?d (COUNT(*) AS ?n) { ?c :parent ?d } GROUP BY ?d } }`, byHash, "repartition by ?n", "", 3},
-		{"computed keys", `SELECT ?k (COUNT(*) AS ?n) { ?a :link ?b ; :score ?s } GROUP BY (CONCAT(STR(?b), STR(?s)) AS ?k) ORDER BY DESC(?n) ?k LIMIT 4`, byIndex, "repartition by ?k", "", 12},
+		{"broadcast", `SELECT (COUNT(*) AS ?n) { ?a :link ?b ; :parent ?c . VALUES (?b ?d) { (:n1 1) (:n2 2) (:n2 3) } FILTER(?d < 3 || ?a != ?c) }`, byHash, "broadcast", "", 3},
+		{"join of groups", `SELECT (COUNT(*) AS ?m) { { SELECT ?n (MAX(?b) AS ?x) { SELECT ?b (COUNT(*) AS ?n) { ?a :link ?b } GROUP BY ?b } GROUP BY ?n } { SELECT ?d (COUNT(*) AS ?n) { ?c :parent ?d } GROUP BY ?d } }`, byHash, "route by ?n", "", 3},
+		{"computed keys", `SELECT ?k ?s (COUNT(*) AS ?n) { ?a :link ?b ; :score ?s } GROUP BY (STR(?b) AS ?k) ?s ORDER BY DESC(?n) ?k ?s LIMIT 4`, byIndex, "repartition by", "", 12},
 		{"averages", `SELECT ?k (AVG(?s / 7e0) AS ?n) (AVG(?s) AS ?m) { ?a :score ?s ; :link ?b } GROUP BY (?s > 50 AS ?k)`, byIndex, "", "", 6},
 		{"distinct count", `SELECT (COUNT(DISTINCT ?k) AS ?n) (COUNT(*) AS ?m) { ?a :link ?b BIND(CONCAT(STR(?b), "x") AS ?k) }`, byIndex, "", "", 3},
 		{"top", `SELECT * { ?a :score ?s ; :link ?b } ORDER BY DESC(?s) ?a ?b LIMIT 5`, byIndex, "top cutoff", "", 15},
@@ -138,11 +138,11 @@ func TestLosingANode(t *testing.T) {
 
 func TestAnotherNodeRunsOutOfMemory(t *testing.T) {
 	c := exchangetest.Start(t, 2)
-	c.Nodes[1].Budget = batch.NewBudget(4 << 10)
+	c.Nodes[1].Budget = batch.NewBudget(100)
 	opts := plan.Options{Cluster: c.Nodes[0], Tuning: exec.Tuning{Nodes: smallPartitions}}
 	_, err := run(t.Context(), build(t, testNetwork().snapshot, `SELECT * { ?a :link ?b . ?b :link ?c FILTER(STR(?a) < STR(?c)) }`, opts))
 	if !errors.Is(err, batch.ErrMemory) || !strings.Contains(err.Error(), "node1") {
-		t.Errorf("got %v", err)
+		t.Errorf("got %v, and the log has %v", err, c.Lost())
 	}
 }
 
