@@ -95,7 +95,9 @@ func (f *nodeFlags) completeConfig(ctx context.Context) error {
 	}
 	n := &f.node
 	n.Services, n.CacheSize, n.Database, n.Log = f.services, int64(f.cacheSize), f.server.Database, f.server.Log
-	if f.secretFile == "" {
+	if f.secretFile == "" && f.server.Token != "" {
+		return errors.New("with a token, give --secret-file too: whoever passes for a node may write")
+	} else if f.secretFile == "" {
 		return nil
 	}
 	secrets, err := readSecret(ctx, f.secretFile, "secret")
@@ -108,15 +110,17 @@ func secretCommand() *cobra.Command {
 		Use:   "secret FILE",
 		Short: "Write a new secret for the nodes of a cluster to know each other by",
 		Args:  onePath("give the new file to put the secret in"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			file, err := os.OpenFile(args[0], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintln(file, rand.Text()+rand.Text())
-			return errors.Join(err, file.Close())
-		},
+		RunE:  func(_ *cobra.Command, args []string) error { return writeSecret(args[0]) },
 	}
+}
+
+func writeSecret(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(file, rand.Text()+rand.Text())
+	return errors.Join(err, file.Close())
 }
 
 func publishCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -77,6 +78,10 @@ func (f *trialFlags) runNodes(ctx context.Context, services cluster.Services) er
 	if err != nil {
 		return err
 	}
+	secret := filepath.Join(f.dir, "secret")
+	if err := writeSecret(secret); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
 	var nodes []*launch.Node
 	defer func() {
 		for _, node := range nodes {
@@ -89,10 +94,10 @@ func (f *trialFlags) runNodes(ctx context.Context, services cluster.Services) er
 			port = f.port + i
 		}
 		node, err := launch.Start(ctx, program, os.Environ(), os.Stderr,
-			"--etcd", services.Etcd, "--store", services.Store, "--cache", filepath.Join(f.dir, name), "--name", name,
+			"--etcd", services.Etcd, "--store", services.Store, "--cache", filepath.Join(f.dir, name), "--name", name, "--secret-file", secret,
 			"--listen", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)), "--peer", "127.0.0.1:0", "--log-level", "warn")
 		if err != nil {
-			return errors.Join(fmt.Errorf("%s did not start", name), err)
+			return fmt.Errorf("%s did not start: %w", name, err)
 		}
 		nodes = append(nodes, node)
 		fmt.Fprintf(os.Stderr, "%s is process %d, at %s\n", name, node.Process.Pid, node.URL)

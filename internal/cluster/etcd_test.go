@@ -13,6 +13,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -84,6 +85,13 @@ func TestInstalledEtcd(t *testing.T) {
 		"--etcd", clients + "/books", "--etcd-ca", certFile, "--etcd-cert", certFile, "--etcd-key", keyFile,
 		"--etcd-user", "weft", "--etcd-password-file", file(t, "password", "\uFEFFits password\r\n"),
 	}})
+	otherAuthority, _, _ := selfSigned(t)
+	misled := make(chan []byte, 1)
+	go func() {
+		out, _ := exec.CommandContext(ctx, c.Program, "info", "--etcd", clients, "--etcd-ca", otherAuthority, "--store", "file://"+filepath.Dir(certFile)).CombinedOutput()
+		misled <- out
+	}()
+	defer func() { wantText(t, string(<-misled), "cannot connect to etcd", "certificate") }()
 	entries := &ledger{t: t}
 	for _, n := range c.Nodes {
 		must(t, entries.add(ctx, n, ""))

@@ -107,7 +107,7 @@ func (n *Node) start(ctx context.Context) error {
 }
 
 func (n *Node) openDatabase(ctx context.Context, name string, s settings) error {
-	config, err := n.config.connect()
+	config, err := n.config.connect(ctx)
 	if err != nil {
 		return err
 	}

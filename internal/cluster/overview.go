@@ -32,7 +32,7 @@ type Member struct {
 
 // Overview asks etcd for the state of the cluster.
 func (s *Services) Overview(ctx context.Context) (*Overview, error) {
-	etcd, err := s.connectEtcd()
+	etcd, err := s.connectEtcd(ctx)
 	if err != nil {
 		return nil, err
 	}

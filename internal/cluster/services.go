@@ -8,8 +8,12 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/attach"
@@ -66,28 +70,53 @@ func (s *Services) checkStore() error {
 	return nil
 }
 
-func (s *Services) connectEtcd() (*clientv3.Client, error) {
+func (s *Services) connectEtcd(ctx context.Context) (*clientv3.Client, error) {
 	if err := s.checkEtcd(); err != nil {
 		return nil, err
 	}
-	return catalog.Connect(s.Etcd, catalog.ConnectOptions{TLS: s.EtcdTLS, Username: s.EtcdUser, Password: s.EtcdPassword})
+	client, err := catalog.Connect(s.Etcd, catalog.ConnectOptions{TLS: s.EtcdTLS, Username: s.EtcdUser, Password: s.EtcdPassword})
+	if err != nil {
+		return nil, err
+	}
+	if err := awaitConnection(ctx, client); err != nil {
+		client.Close()
+		return nil, err
+	}
+	return client, nil
+}
+
+// awaitConnection says why there is none, as for a bad certificate. The client's own calls only time out.
+func awaitConnection(ctx context.Context, client *clientv3.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, DefaultLease)
+	defer cancel()
+	for reason := "no answer"; ; time.Sleep(50 * time.Millisecond) {
+		_, err := grpc_health_v1.NewHealthClient(client.ActiveConnection()).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+		switch status.Code(err) {
+		case codes.Unavailable:
+			reason = status.Convert(err).Message()
+		case codes.DeadlineExceeded, codes.Canceled:
+			return fmt.Errorf("cannot connect to etcd: %s", reason)
+		default:
+			return nil
+		}
+	}
 }
 
 // connect returns the start of a replica's configuration. Its client of etcd is the caller's to close.
-func (s *Services) connect() (config replica.Config, err error) {
+func (s *Services) connect(ctx context.Context) (config replica.Config, err error) {
 	if err := s.checkStore(); err != nil {
 		return config, err
 	}
 	if config.Objects, err = objects.Open(s.Store); err != nil {
 		return config, err
 	}
-	config.Etcd, err = s.connectEtcd()
+	config.Etcd, err = s.connectEtcd(ctx)
 	return config, err
 }
 
 // asVisitor runs f with the configuration of a replica whose cache is temporary.
-func (s *Services) asVisitor(f func(replica.Config) error) error {
-	config, err := s.connect()
+func (s *Services) asVisitor(ctx context.Context, f func(replica.Config) error) error {
+	config, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,7 +131,7 @@ func (s *Services) asVisitor(f func(replica.Config) error) error {
 // Use opens the cluster's database in this process for as long as f runs. Unless the options are read-only, it is
 // the writer meanwhile, and the nodes only read.
 func (s *Services) Use(ctx context.Context, opts *weft.Options, f func(*weft.DB) error) error {
-	return s.asVisitor(func(config replica.Config) (err error) {
+	return s.asVisitor(ctx, func(config replica.Config) (err error) {
 		config.Seize = !opts.ReadOnly
 		r, err := replica.Open(ctx, config)
 		if err != nil {
@@ -119,5 +148,5 @@ func (s *Services) Use(ctx context.Context, opts *weft.Options, f func(*weft.DB)
 
 // Publish copies the database in a folder to the cluster, which must be empty unless replace is set.
 func (s *Services) Publish(ctx context.Context, dir string, replace bool) error {
-	return s.asVisitor(func(config replica.Config) error { return replica.Publish(ctx, config, dir, replace) })
+	return s.asVisitor(ctx, func(config replica.Config) error { return replica.Publish(ctx, config, dir, replace) })
 }

@@ -64,15 +64,16 @@ type Config struct {
 type Cluster struct {
 	testing.TB
 	Nodes []*Node
+	// Program is the path of weft.
+	Program string
 
-	config  Config
-	dir     string
-	program string
-	store   string
-	etcd    *embedded.Server
-	s3      *s3test.Server
-	subnet  [2]byte  // of the nodes' addresses in 127/8, by which a proxy knows who calls
-	byHost  sync.Map // of *Node
+	config Config
+	dir    string
+	store  string
+	etcd   *embedded.Server
+	s3     *s3test.Server
+	subnet [2]byte  // of the nodes' addresses in 127/8, by which a proxy knows who calls
+	byHost sync.Map // of *Node
 }
 
 // Start starts a cluster whose nodes know each other by a secret, and returns when all of them use each other.
@@ -86,7 +87,7 @@ func Start(t testing.TB, config Config) *Cluster {
 	}
 	c := &Cluster{TB: t, config: config, dir: t.TempDir()}
 	var err error
-	c.program, err = build()
+	c.Program, err = build()
 	c.check(err)
 	rand.Read(c.subnet[:])
 	if c.store = objects.FolderURL(filepath.Join(c.dir, "store")); config.S3 {
@@ -149,7 +150,7 @@ func (c *Cluster) environment(s3Address string) []string {
 
 // Command returns weft with some arguments and the flags that name the cluster. No proxy is on its links.
 func (c *Cluster) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, c.program, slices.Concat(args, c.etcdFlags(), []string{"--store", c.store})...)
+	cmd := exec.CommandContext(ctx, c.Program, slices.Concat(args, c.etcdFlags(), []string{"--store", c.store})...)
 	var s3Address string
 	if c.s3 != nil {
 		s3Address = c.s3.Addr

@@ -87,7 +87,7 @@ func (n *Node) start(address string) (url string) {
 	c := n.cluster
 	c.Helper()
 	var err error
-	n.process, err = launch.Start(c.Context(), c.program, n.env, n.log, append([]string{"--listen", address}, n.flags...)...)
+	n.process, err = launch.Start(c.Context(), c.Program, n.env, n.log, append([]string{"--listen", address}, n.flags...)...)
 	c.check(err)
 	return n.process.URL
 }
