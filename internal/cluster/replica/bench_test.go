@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	benchDB = flag.String("db", "", "a database folder for BenchmarkReads")
-	benchS3 = flag.Bool("s3", false, "run the benchmarks on SeaweedFS, not on a folder")
+	benchDB    = flag.String("db", "", "a database folder for BenchmarkReads")
+	benchQuery = flag.String("query", "SELECT (SUM(STRLEN(STR(?o))) AS ?length) (COUNT(*) AS ?n) (COUNT(DISTINCT ?s) AS ?subjects) { ?s ?p ?o }", "its query, which has one row")
+	benchS3    = flag.Bool("s3", false, "run the benchmarks on SeaweedFS, not on a folder")
 )
 
 // durableCluster has the default times, and an etcd that waits for its disk.
@@ -79,9 +80,8 @@ func BenchmarkReads(b *testing.B) {
 	must(b, err)
 	b.Logf("published %d bytes in %v", info.Bytes, time.Since(start))
 
-	// It reads a table, and the text of each statement's object.
-	const scan = "SELECT (COUNT(*) AS ?n) (SUM(STRLEN(STR(?o))) AS ?length) (COUNT(DISTINCT ?s) AS ?subjects) { ?s ?p ?o }"
-	want, err := answer(b.Context(), local, scan)
+	query := *benchQuery
+	want, err := answer(b.Context(), local, query)
 	must(b, err)
 	run := func(name string, db querier, prepare func()) {
 		b.Run(name, func(b *testing.B) {
@@ -91,13 +91,13 @@ func BenchmarkReads(b *testing.B) {
 					prepare()
 					b.StartTimer()
 				}
-				wantRows(b, db, scan, want[0])
+				wantRows(b, db, query, want[0])
 			}
 		})
 	}
 	var n *node
-	latest := queryFunc(func(ctx context.Context, query string, _ ...weft.QueryOption) (*weft.Rows, error) {
-		return n.db.Query(ctx, query)
+	latest := queryFunc(func(ctx context.Context, text string, _ ...weft.QueryOption) (*weft.Rows, error) {
+		return n.db.Query(ctx, text)
 	})
 	run("local", local, nil)
 	run("cold", latest, func() {
@@ -108,13 +108,13 @@ func BenchmarkReads(b *testing.B) {
 		n = c.add()
 		b.Logf("joined in %v with %+v", time.Since(start), n.Status().Cache)
 	})
-	b.Logf("the scan left %+v", n.Status().Cache)
+	b.Logf("the query left %+v", n.Status().Cache)
 	run("warm", latest, nil)
 	touched := n.Status().Cache.Used
-	for name, config := range map[string]Config{"on disk": {CacheMemory: touched / 3}, "a third fits": {CacheSize: touched / 3}} {
+	for name, config := range map[string]Config{"on disk": {CacheMemory: touched / 3}, "a third fits": {CacheSize: max(touched/3, MinCacheSize)}} {
 		c.config = config
 		n = c.add()
-		wantRows(b, latest, scan, want[0])
+		wantRows(b, latest, query, want[0])
 		run(name, latest, nil)
 		b.Logf("%s: %+v", name, n.Status().Cache)
 	}
