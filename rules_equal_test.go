@@ -122,3 +122,18 @@ func TestOtherReadersSeeEqualTerms(t *testing.T) {
 		}
 	}
 }
+
+// The group is a row of smaller ones, each with a key of its own, and a search through all their pairs would take minutes.
+func TestWhyOfAGroupWithSeveralKeys(t *testing.T) {
+	data := rulePrefixes + ":key a owl:InverseFunctionalProperty . :a1 owl:sameAs :b1 . :b2 owl:sameAs :c2 . :a9 owl:differentFrom :c9 ."
+	db := openMemory(t, nil, data+repeated(*groupSize, ":a# :key 1 . :b# :key 2 . :c# :key 3 ."))
+	setRules(t, db, OWLRL())
+	change(t, db, "INSERT DATA { :code rdfs:subPropertyOf :key . :d :code 1 }")
+	if proof, err := db.Why(t.Context(), rdf.Quad{S: rdf.IRI("x:d"), P: rdf.IRI("http://www.w3.org/2002/07/owl#sameAs"), O: rdf.IRI("x:a7")}); err != nil {
+		t.Errorf("got %v, %v", proof, err)
+	}
+	proofs, err := db.Inconsistencies(t.Context(), 10)
+	if err != nil || len(proofs) != 1 || strings.Count(proofs[0].String(), "[asserted]") > 50 {
+		t.Errorf("got %v, %v", proofs, err)
+	}
+}

@@ -16,6 +16,8 @@ type goal struct {
 	neededBy  []*step // while it is not proved
 	// cost is how unpromising the best way from the root to it is, and effort how many solutions to ask a rule for.
 	cost, effort int
+	// due is the least cost at which it is explored again.
+	due int
 	// linked says that it has been given a step along a shortest way, and substituted some from equal terms.
 	explored, linked, substituted bool
 }
@@ -42,8 +44,8 @@ func (p *prover) prove(statement index.Key) *Proof {
 		root := p.goal(statement)
 		heap.Push(&p.queue, queued{root, 0})
 		for !root.proved && len(p.queue) > 0 {
-			if g := heap.Pop(&p.queue).(queued).goal; !g.proved && !g.explored {
-				p.explore(g)
+			if next := heap.Pop(&p.queue).(queued); !next.proved && !next.explored && next.cost >= next.due {
+				p.explore(next.goal)
 			}
 		}
 		if root.proved {
@@ -113,6 +115,17 @@ func (p *prover) explore(g *goal) {
 	if !g.proved && !g.linked && slices.ContainsFunc(makers, func(u use) bool { return p.link(g, p.net.nodes[u.node]) }) {
 		return
 	}
+	if !g.proved && !g.substituted && p.isEquality(g.statement) {
+		// The rules of the equality itself have a step for each member of the group.
+		for _, u := range makers {
+			if n := p.net.nodes[u.node]; !g.proved && !n.substitutes && n.chain == nil {
+				try(u, p.all, fewChanges)
+			}
+		}
+		g.substituted = true
+		p.postpone(g, g.cost)
+		return
+	}
 	if !g.proved && !g.substituted && p.substitute(g) {
 		return
 	}
@@ -123,8 +136,14 @@ func (p *prover) explore(g *goal) {
 	}
 	if !g.explored {
 		g.effort *= 16
-		heap.Push(&p.queue, queued{g, g.cost + retryCost})
+		p.postpone(g, g.cost)
 	}
+}
+
+// postpone leaves more of a goal's steps until the others of about a cost have been tried.
+func (p *prover) postpone(g *goal, cost int) {
+	g.explored, g.due = false, cost+retryCost
+	heap.Push(&p.queue, queued{g, g.due})
 }
 
 // link adds the steps that lead to a goal along a shortest way, if the node makes its predicate transitive. Among all
@@ -143,8 +162,8 @@ func (p *prover) link(g *goal, n *node) bool {
 	}
 	for _, edge := range way[:max(len(way)-1, 0)] {
 		whole, rest := p.goal(index.Key{edge[subject], made, end}), p.goal(index.Key{edge[object], made, end})
-		whole.linked, whole.explored = true, false
-		if heap.Push(&p.queue, queued{whole, g.cost + retryCost}); edge != way[len(way)-2] {
+		whole.linked = true
+		if p.postpone(whole, g.cost); edge != way[len(way)-2] {
 			rest.cost = max(g.cost, 0) // That keeps it from being explored before its edges are.
 		}
 		p.add(&step{node: n, conclusion: whole}, append(slices.Clip(ground), index.Key{edge[subject], made, edge[object]}, rest.statement))

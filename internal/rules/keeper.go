@@ -19,7 +19,7 @@ type keeper struct {
 	budget  *batch.Budget
 	memory  int
 	threads int
-	scratch func() (blob.FS, string)
+	scratch func() (blob.FS, string) // nil for a proof, whose sets are small
 	rdfType batch.ID
 
 	mu      sync.Mutex
@@ -56,7 +56,7 @@ func (k *keeper) close() {
 
 // keep returns the rows where they may stay.
 func (k *keeper) keep(rows *index.Run, width int) index.View {
-	if rows.N < fewestSpilled || k.hold(rows) {
+	if rows.N < fewestSpilled || k.scratch == nil || k.hold(rows) {
 		return rows
 	}
 	return k.spill(rows, width)
@@ -142,7 +142,7 @@ func (k *keeper) merge(views []index.View, width int) index.View {
 			pieces, total = append(pieces, rows.Rows), total+rows.N
 		}
 	}
-	if len(pieces) == len(views) && total <= k.sortRows() {
+	if len(pieces) == len(views) && (total <= k.sortRows() || k.scratch == nil) {
 		return k.keep(bulk.Sort(pieces, width, k.threads), width)
 	}
 	return k.spill(index.Stack(index.Prefixed(), width, views...), width)

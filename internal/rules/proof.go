@@ -63,6 +63,8 @@ type prover struct {
 	reader        *dict.Reader
 	net           *network // nil until a proof needs it
 
+	stars map[*node]map[batch.ID][]index.Key
+
 	goals map[index.Key]*goal
 	queue goals
 	// bare leaves out the premises that are only likely to be the ones that a solution rests on.
@@ -81,7 +83,7 @@ func withProver(ctx context.Context, snapshot *store.Snapshot, options plan.Opti
 
 func (p *prover) prepare() {
 	p.program = must(Compile(p.all.snapshot.Rules(), false))
-	p.net = p.newNetwork(p.program.rules, p.all)
+	p.net, p.stars = p.newNetwork(p.program.rules, p.all), map[*node]map[batch.ID][]index.Key{}
 }
 
 func (p *prover) term(id batch.ID) rdf.Term { return termOf(p.reader, id) }

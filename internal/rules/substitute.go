@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"container/heap"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
@@ -9,18 +8,24 @@ import (
 	"github.com/weft/weft/internal/index"
 )
 
+// isEquality reports whether a statement says that two members of a group are equal.
+func (p *prover) isEquality(statement index.Key) bool {
+	groups := p.all.groups
+	stored := groups.Stored(statement)
+	return stored == index.Key{stored[subject], groups.Leader(p.equality()), stored[subject]} && groups.Size(stored[subject]) > 1
+}
+
 // substitute adds the likeliest steps to a goal about equal terms: from an asserted statement that differs from it only
 // in those, or else from what rules make about their leaders. It puts the others off, which are as many as the groups
 // have members, and reports whether it did.
 func (p *prover) substitute(g *goal) bool {
 	groups := p.all.groups
 	stored := groups.Stored(g.statement)
-	if stored[graph] != batch.Unbound || !slices.ContainsFunc(stored[:graph], func(id batch.ID) bool { return groups.Size(id) > 1 }) ||
-		stored[predicate] == groups.Leader(p.id(p.program.equality)) && stored[subject] == stored[object] {
+	if stored[graph] != batch.Unbound || !slices.ContainsFunc(stored[:graph], func(id batch.ID) bool { return groups.Size(id) > 1 }) {
 		return false
 	}
-	g.substituted, g.explored = true, false
-	heap.Push(&p.queue, queued{g, g.cost + retryCost})
+	g.substituted = true
+	p.postpone(g, g.cost)
 	if source, found := assertedFor(stored, groups, p.asserted); found {
 		source[graph] = batch.Unbound
 		p.substituteIn(source, g)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
@@ -73,9 +74,18 @@ func (p *prover) wayTo(goal index.Key) []index.Key {
 				sources = append(sources, next)
 			}
 		}
-		if others != nil {
-			direct = append(direct, p.madeBy(others, p.asserted, s.link, s.backward))
+		if others != nil && !p.isEquality(goal) { // Once terms are equal, each rule that made two so seems to make all.
 			derived = append(derived, p.madeBy(others, p.all, s.link, s.backward))
+		}
+		others = slices.DeleteFunc(slices.Clone(others), func(u use) bool {
+			v := p.star(p.net.nodes[u.node])
+			if v != nil {
+				direct = append(direct, p.rays(p.net.nodes[u.node], v))
+			}
+			return v != nil
+		})
+		if len(others) > 0 {
+			direct = append(direct, p.madeBy(others, p.asserted, s.link, s.backward))
 		}
 	}
 	for _, further := range [][]links{nil, direct, derived} {
@@ -93,6 +103,24 @@ func (p *prover) wayTo(goal index.Key) []index.Key {
 		}
 	}
 	return nil
+}
+
+// rays returns the links, in both directions, that a node's star makes from asserted statements.
+func (p *prover) rays(n *node, star *variant) links {
+	return func(from batch.ID) []index.Key {
+		if p.stars[n] == nil {
+			rays := map[batch.ID][]index.Key{}
+			rows, _ := p.solutions(n, star, p.asserted, nil, math.MaxInt)
+			p.budget.MustCharge(len(rows) * stepBytes)
+			for _, ends := range rows {
+				for i, end := range ends {
+					rays[end] = append(rays[end], index.Key{end, p.equality(), ends[1-i]})
+				}
+			}
+			p.stars[n] = rays
+		}
+		return p.stars[n][from]
+	}
 }
 
 // madeBy returns the links of a predicate that some heads make from a state.
