@@ -2,23 +2,18 @@ package cluster
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 
 	"github.com/weft/weft/internal/cluster/peer"
 )
-
-// probeObject is asked for to see whether the store answers. It need not exist.
-const probeObject = "weft-probe"
 
 // watchStore has the others avoid this node while it cannot reach the object store. Otherwise each of their queries
 // would find that out by waiting for it.
 func (n *Node) watchStore(ctx context.Context, server *peer.Server) {
 	for fit := true; n.rest(ctx); {
 		probe, cancel := context.WithTimeout(ctx, n.config.Lease)
-		_, err := n.objects.Size(probe, probeObject)
+		err := n.replica.Probe(probe)
 		cancel()
-		if reached := err == nil || errors.Is(err, fs.ErrNotExist); reached != fit && ctx.Err() == nil {
+		if reached := err == nil; reached != fit && ctx.Err() == nil {
 			if fit = reached; fit {
 				n.config.Log.Info("the object store answers again")
 			} else {

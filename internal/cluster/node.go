@@ -17,7 +17,6 @@ import (
 	"github.com/weft/weft/internal/attach"
 	"github.com/weft/weft/internal/cluster/exchange"
 	"github.com/weft/weft/internal/cluster/member"
-	"github.com/weft/weft/internal/cluster/objects"
 	"github.com/weft/weft/internal/cluster/peer"
 	"github.com/weft/weft/internal/cluster/replica"
 	"github.com/weft/weft/internal/cluster/tunnel"
@@ -27,7 +26,6 @@ import (
 type Node struct {
 	config    Config
 	etcd      *clientv3.Client
-	objects   objects.Bucket
 	replica   *replica.Replica
 	registry  *member.Registry
 	peers     *peer.Pool
@@ -111,7 +109,7 @@ func (n *Node) openDatabase(ctx context.Context, name string, s settings) error 
 	if err != nil {
 		return err
 	}
-	n.etcd, n.objects = config.Etcd, config.Objects
+	n.etcd = config.Etcd
 	n.onClose(func() { n.etcd.Close() })
 	config.CacheDir, config.CacheSize, config.CacheMemory = n.config.CacheDir, n.config.CacheSize, s.cacheMemory
 	config.Logger, config.Lease, config.Grace, config.MergeAfter = n.config.Log, n.config.Lease, s.collectGrace, s.mergeAfter

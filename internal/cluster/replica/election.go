@@ -108,7 +108,7 @@ func (r *Replica) seize(ctx context.Context) error {
 
 // campaign tries for the writer's place, once the replica has shown that it could use it at once.
 func (r *Replica) campaign(ctx context.Context, from catalog.Holder, seize bool) (won bool, err error) {
-	if err := r.probe(ctx); err != nil {
+	if err := r.Probe(ctx); err != nil {
 		return false, err
 	}
 	if err := r.follow(ctx); err != nil {
@@ -137,8 +137,8 @@ func (r *Replica) campaign(ctx context.Context, from catalog.Holder, seize bool)
 	return true, nil
 }
 
-// probe returns an error unless the object store answers.
-func (r *Replica) probe(ctx context.Context) error {
+// Probe returns an error unless the object store answers.
+func (r *Replica) Probe(ctx context.Context) error {
 	if _, err := r.config.Objects.Size(ctx, r.names.marker()); err != nil {
 		return cache.Unavailable(err)
 	}
@@ -154,7 +154,7 @@ func (t *term) watchStore() {
 		case <-t.ctx.Done():
 			return
 		}
-		if err := t.replica.probe(t.ctx); err != nil && t.ctx.Err() == nil {
+		if err := t.replica.Probe(t.ctx); err != nil && t.ctx.Err() == nil {
 			t.replica.config.Logger.Warn("the writer cannot reach the store, and steps down", "error", err)
 			t.end()
 		}
