@@ -24,7 +24,8 @@ func Read(ctx context.Context, body []byte, format results.Format, separator str
 	switch {
 	case format == results.NTriples:
 		b.setColumns([]string{"s", "p", "o"})
-		err = syntax.Parse(ctx, bytes.NewReader(body), syntax.Format(format), syntax.Options{Name: "result"}, b)
+		// QLever abbreviates numbers as Turtle does.
+		err = syntax.Parse(ctx, bytes.NewReader(body), syntax.Turtle, syntax.Options{Name: "result"}, b)
 	case format == results.CSV:
 		err = b.readCells(body, ',')
 	case format == results.TSV && bytes.HasPrefix(body, []byte(`"`)):

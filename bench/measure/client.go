@@ -88,7 +88,7 @@ func (c *client) exchange(request *http.Request) (time.Duration, error) {
 // checkResponse also catches the two ways in which Virtuoso sends part of a result with status 200.
 func checkResponse(response *http.Response, body []byte) error {
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
-		message, _, _ := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))
+		message := bytes.Join(bytes.Fields(body), []byte(" "))
 		return fmt.Errorf("status %d: %.200q", response.StatusCode, message)
 	}
 	if limit := response.Header.Get("X-SPARQL-MaxRows"); limit != "" {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"strings"
@@ -66,6 +68,21 @@ func readUntil(r io.Reader, mark string) (before string, found bool) {
 		fmt.Fprintln(&said, lines.Text())
 	}
 	return said.String(), false
+}
+
+// accepting waits until a server that announces itself early takes connections.
+func (s *server) accepting(address netip.AddrPort) error {
+	for {
+		connection, err := net.Dial("tcp", address.String())
+		if err == nil {
+			return connection.Close()
+		}
+		select {
+		case <-s.ended:
+			return err
+		case <-time.After(time.Millisecond):
+		}
+	}
 }
 
 // wait returns when the context has stopped the server, or with an error if it ended on its own.

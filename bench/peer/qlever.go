@@ -77,7 +77,7 @@ func (q QLever) Serve(ctx context.Context, ready func(url string)) error {
 		return err
 	}
 	address := fmt.Sprintf("http://%s/sparql", q.Listen)
-	if err := errors.Join(q.confined(), q.configure(ctx, address, token)); err != nil {
+	if err := errors.Join(s.accepting(q.Listen), q.confined(), q.configure(ctx, address, token)); err != nil {
 		return errors.Join(err, s.stop())
 	}
 	if q.Updates {
