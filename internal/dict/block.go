@@ -67,28 +67,50 @@ func (b *block) head() []byte {
 type position struct {
 	key          []byte // has room for narrowRoom bytes
 	next, suffix int
+	parts        [blockKeys]part // scratch
 }
 
 // narrowRoom holds what a narrow block can write: a shared length and a suffix of a byte's worth each.
 const narrowRoom = 512
 
+// part is a suffix of which a key has the first wanted bytes.
+type part struct{ number, shared, at, stored, wanted int }
+
+// partsOf returns, in room, the parts of key i among the suffixes from that of key first, which starts at an
+// offset. Few suffixes have one: only those after which no key shares as little.
+func (b *block) partsOf(room *[blockKeys]part, first, i, at int) []part {
+	var shares, starts [blockKeys]int
+	for next := first; next <= i; next++ {
+		shared, stored := b.entry(next)
+		shares[next], starts[next], at = shared, at, at+stored
+	}
+	var chosen uint
+	for next, kept := i, MaxKeyBytes; next >= first; next-- {
+		chosen |= uint(shares[next]-kept) >> (bits.UintSize - 1) << (next & (blockKeys - 1))
+		kept = min(kept, shares[next])
+	}
+	parts := room[:bits.OnesCount(chosen)]
+	for n, kept := len(parts)-1, MaxKeyBytes; n >= 0; n-- {
+		number := bits.Len(chosen) - 1
+		shared, stored := b.entry(number)
+		parts[n], kept, chosen = part{number, shared, starts[number], stored, kept - shared}, shared, chosen&^(1<<number)
+	}
+	return parts
+}
+
 // advance decodes up to key i, which is not before p. It reports false if the block is malformed.
 func (b *block) advance(p *position, i int) bool {
+	if shared, stored := b.entry(i); i == p.next && shared <= len(p.key) && stored <= len(b.suffixes)-p.suffix {
+		p.key = b.appendSuffix(p.key[:shared], i, b.suffixes[p.suffix:p.suffix+stored], MaxKeyBytes)
+		p.next, p.suffix = i+1, p.suffix+stored
+		return true
+	}
 	key, at := p.key, p.suffix
-	for next := p.next; next <= i; next++ {
-		shared, stored := b.entry(next)
-		if shared > len(key) || stored > len(b.suffixes)-at {
+	for _, part := range b.partsOf(&p.parts, p.next, i, at) {
+		if at = part.at + part.stored; part.shared > len(key) || at > len(b.suffixes) {
 			return false
 		}
-		wanted := MaxKeyBytes
-		if next < i {
-			kept, _ := b.entry(next + 1)
-			wanted = kept - shared
-		}
-		if key = key[:shared]; wanted > 0 {
-			key = b.appendSuffix(key, next, b.suffixes[at:at+stored], wanted)
-		}
-		at += stored
+		key = b.appendSuffix(key[:part.shared], part.number, b.suffixes[part.at:at], part.wanted)
 	}
 	p.key, p.next, p.suffix = key, i+1, at
 	return true

@@ -133,31 +133,27 @@ func (d *Dict) warm(ids []batch.ID, rows []int32) (sum byte) {
 			sum += block[0] + block[min(64, last)] + block[min(128, last)]
 		}
 	}
+	var parts [blockKeys]part
 	for i, data := range blocks[:n] {
 		var b block
-		if len(data) <= 4*lineBytes {
+		if len(data) <= 8*lineBytes {
 			continue
 		}
 		if _, ok := b.parse(data); ok {
-			sum += b.warm(places[i])
+			sum += b.warm(&parts, places[i])
 		}
 	}
 	return sum
 }
 
-// warm reads the start of each suffix that key i has bytes of, and the first lines of its own.
-func (b *block) warm(i int) (sum byte) {
+// warm reads the first lines of each part of key i.
+func (b *block) warm(room *[blockKeys]part, i int) (sum byte) {
 	const mostLines = 8
-	at, last := 0, len(b.suffixes)-1
-	for earlier := 0; earlier < i && at <= last; earlier++ {
-		shared, stored := b.entry(earlier)
-		kept, _ := b.entry(earlier + 1)
-		sum += b.suffixes[at&((shared-kept)>>63)]
-		at += stored
-	}
-	_, stored := b.entry(i)
-	for end := min(at+min(stored+lineBytes, mostLines*lineBytes), last); at < end; at += lineBytes {
-		sum += b.suffixes[at]
+	for _, part := range b.partsOf(room, 0, i, 0) {
+		end := min(part.at+min(part.stored, part.wanted, mostLines*lineBytes), len(b.suffixes))
+		for at := part.at; at < end; at += lineBytes {
+			sum += b.suffixes[at]
+		}
 	}
 	return sum
 }

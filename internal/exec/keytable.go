@@ -139,8 +139,15 @@ func slotFor(hash uint64, number int) uint64 { return hash>>32<<32 | uint64(numb
 
 // hashRows fills hashes with those of the rows from one on.
 func hashRows(hashes []uint64, cols [][]batch.ID, from int) []uint64 {
-	for i, id := range cols[0][from:][:len(hashes)] {
-		hashes[i] = mix(0, id)
+	first := cols[0][from:][:len(hashes)]
+	if len(cols) == 1 {
+		for i, id := range first {
+			hashes[i] = mix(0, id)
+		}
+		return hashes
+	}
+	for i, id := range first {
+		hashes[i] = uint64(id) * 0xD6E8FEB86659FD93 // the next column mixes it
 	}
 	for _, col := range cols[1:] {
 		for i, id := range col[from:][:len(hashes)] {
@@ -359,9 +366,10 @@ func (t *keyTable) placeWindow(coming []batch.ID) {
 	if lowest > highest || uint64(highest-lowest) > windowSparsity*uint64(len(keys)+len(coming)) {
 		return
 	}
+	// Keys that come from a scan drift upwards.
 	margin := (highest - lowest) / 8 * batch.ID(simd.One(coming != nil))
 	t.base = lowest - min(margin, lowest)
-	window := wipe(t.keys.run, fit(t.keys.run, &t.window, int(highest+margin-t.base)+1))
+	window := wipe(t.keys.run, fit(t.keys.run, &t.window, int(highest+6*margin-t.base)+1))
 	for from, to := range batch.Stretches(len(keys), t.keys.pause) {
 		for number := from; number < to; number++ {
 			if offset := uint64(keys[number] - t.base); offset < uint64(len(window)) {

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/sparql"
@@ -9,6 +11,9 @@ import (
 
 // minKernelRows is the fewest rows for which kernels are worth their buffers.
 const minKernelRows = 8
+
+// sectionReads is how many terms are read between looks at their section.
+const sectionReads = 256
 
 // Evaluator runs a program on one goroutine. A variable whose column is nil is unbound in every row.
 type Evaluator struct {
@@ -40,6 +45,21 @@ type variable struct {
 	current *value
 	storage value
 	reads   uint64 // how many times current has changed
+
+	// The terms of section are text that starts at textStart of their keys, with one tag and qualifier.
+	section   batch.Range
+	tag       termkey.Tag
+	qualifier []byte
+	textStart int
+}
+
+// noteSection saves taking apart the keys of the terms that are like the current one, once many have been read.
+func (v *variable) noteSection(env *Env, id batch.ID) {
+	if v.reads%sectionReads != sectionReads-1 || id.Class() != batch.Stored || v.current == nil || !v.current.isString() && v.current.Tag != termkey.IRI {
+		return
+	}
+	v.section, v.tag = new(sections).of(env, id).Range, v.current.Tag
+	v.qualifier, v.textStart = slices.Clone(v.current.qualifier), len(v.reader.Key(id))-len(v.current.text)
 }
 
 // site is a node with one evaluator's memory for it.
@@ -49,6 +69,8 @@ type site struct {
 	e      *Evaluator
 	kids   []site
 	values []*value
+	// first, unless nil, is the only argument of a strict operator that is not a constant.
+	first *site
 
 	// A part of one variable inside a call on several keeps its result while that variable stays the same.
 	reusable bool
@@ -99,6 +121,10 @@ func (s *site) init(e *Evaluator, n *node) {
 	for i, arg := range n.args {
 		s.kids[i].init(e, arg)
 		s.kids[i].reusable = n.slot == severalVariables && arg.slot >= 0 && arg.op != opVariable && !arg.volatile
+		s.values[i] = arg.constant
+	}
+	if s.fixed = n.function != nil && len(n.args) > 0 && !slices.Contains(s.values[1:], nil); s.fixed {
+		s.first = &s.kids[0]
 	}
 }
 
@@ -160,8 +186,11 @@ func (e *Evaluator) read(slot int) *value {
 		v.current = v.storage.setInline(id)
 	case v.fetched:
 		v.current = v.storage.setKey(v.keys.At(e.solution.fetched))
+	case v.section.Contains(id):
+		v.current = v.storage.setText(v.tag, v.qualifier, v.reader.Key(id)[v.textStart:])
 	default:
 		v.current = v.storage.read(v.readerFor(e.env), id)
+		v.noteSection(e.env, id)
 	}
 	v.id = id
 	v.reads++
@@ -198,6 +227,23 @@ func (s *site) eval() *value {
 }
 
 func (s *site) apply() *value {
+	if s.first == nil {
+		return s.applyToAll()
+	}
+	var v *value
+	if s.first.op == opVariable {
+		v = s.e.read(s.first.slot)
+	} else {
+		v = s.first.eval()
+	}
+	if v == nil {
+		return nil
+	}
+	s.values[0] = v
+	return s.function(&s.call, s.values)
+}
+
+func (s *site) applyToAll() *value {
 	if s.function == nil {
 		return s.applyLazily()
 	}

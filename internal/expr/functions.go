@@ -28,6 +28,8 @@ type call struct {
 	result   value
 	buffer   []byte
 	charged  int
+	// fixed says that all arguments but the first are constants.
+	fixed bool
 	// state is what the function keeps between rows, such as compiled patterns.
 	state any
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
 )
 
 const (
@@ -23,6 +24,7 @@ type memo[T any] struct {
 	entries []memoEntry[T]
 	// lookups and misses are counted since the last review, and resting is the rows yet to go without.
 	lookups, misses, resting int
+	highest                  batch.ID // of the sorted batches so far
 }
 
 type memoEntry[T any] struct {
@@ -34,6 +36,18 @@ func (m *memo[T]) entry(id batch.ID) *memoEntry[T] {
 	mask := uint64(len(m.entries) - 1)
 	high := uint64(id) >> (bits.Len64(mask) & 63) * 0x9E3779B97F4A7C15 >> 40
 	return &m.entries[(uint64(id)+high)&mask]
+}
+
+// isPast reports whether some IDs ascend from beyond those so far, as a scan's do, which leaves nothing to remember.
+func (m *memo[T]) isPast(ids []batch.ID) bool {
+	if len(ids) < memoAfter || ids[0] < m.highest {
+		return false
+	}
+	sorted, _ := simd.Order(ids)
+	if sorted {
+		m.highest = ids[len(ids)-1]
+	}
+	return sorted
 }
 
 // admits reports whether the next n rows should go through the memo, and adapts it to the last ones.
@@ -78,7 +92,7 @@ func (m *memo[T]) grow(env *Env) bool {
 	if !env.Budget.ChargeSpare((size - len(old)) * int(unsafe.Sizeof(old[0]))) {
 		return false
 	}
-	*m = memo[T]{entries: make([]memoEntry[T], size)}
+	*m = memo[T]{entries: make([]memoEntry[T], size), highest: m.highest}
 	for _, e := range old {
 		if e.notID != 0 {
 			*m.entry(^e.notID) = e

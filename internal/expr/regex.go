@@ -20,9 +20,10 @@ type patterns struct {
 	key            []byte
 }
 
-func (p *patterns) find(pattern, flags []byte) *xregexp.Matcher {
+// find sets last.
+func (p *patterns) find(pattern, flags []byte) {
 	if p.byKey != nil && bytes.Equal(pattern, p.pattern) && bytes.Equal(flags, p.flags) {
-		return p.last
+		return
 	}
 	p.key = append(append(append(p.key[:0], pattern...), termkey.Separator), flags...)
 	p.pattern, p.flags = p.key[:len(pattern)], p.key[len(pattern)+1:]
@@ -37,7 +38,6 @@ func (p *patterns) find(pattern, flags []byte) *xregexp.Matcher {
 		p.byKey[string(p.key)] = matcher
 	}
 	p.last = matcher
-	return matcher
 }
 
 // succeeded reports whether err is nil. Past a limit it fails the query, whose answer would be wrong.
@@ -50,18 +50,24 @@ func succeeded(err error) bool {
 
 // matcher checks the arguments of REGEX or REPLACE, and returns the compiled pattern or nil.
 func (c *call) matcher(args []*value, flagsAt int) *xregexp.Matcher {
-	if !args[0].isString() || !arePlain(args[1:]) {
+	p := stateOf[patterns](c)
+	if !args[0].isString() {
 		return nil
 	}
-	var flags []byte
-	if flagsAt < len(args) {
-		flags = args[flagsAt].text
+	if !c.fixed || p.last == nil {
+		if !arePlain(args[1:]) {
+			return nil
+		}
+		var flags []byte
+		if flagsAt < len(args) {
+			flags = args[flagsAt].text
+		}
+		p.find(args[1].text, flags)
 	}
-	m := stateOf[patterns](c).find(args[1].text, flags)
-	if m != nil && m.Backtracks() {
+	if p.last != nil && p.last.Backtracks() {
 		c.env.stopIfCancelled()
 	}
-	return m
+	return p.last
 }
 
 func regex(c *call, args []*value) *value {

@@ -25,7 +25,7 @@ func eachRow[T any](s *site, f frame, out []T, m *memo[T], convert func(*value) 
 	if s.slot >= 0 && !s.volatile {
 		ids = s.column(s.slot, f)
 	}
-	remember := ids != nil && m.admits(s.env, f.n)
+	remember := ids != nil && (s.shallow || !m.isPast(ids)) && m.admits(s.env, f.n)
 	if remember {
 		if s.shallow {
 			ids = s.representatives(ids)

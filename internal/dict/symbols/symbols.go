@@ -30,6 +30,10 @@ func (t *Table) Decode(dst, codes []byte, limit int) []byte {
 	if limit < len(codes)/2 {
 		codes = codes[:2*limit]
 	}
+	if room := dst[len(dst):cap(dst)]; len(room) >= maxLength*len(codes) {
+		n, _ := decode(t, room, codes, false)
+		return dst[:len(dst)+n]
+	}
 	// Room is made for a piece at a time, since most symbols are far shorter than the longest.
 	const piece = 4096
 	for escaped := false; len(codes) > 0; {

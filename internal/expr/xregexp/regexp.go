@@ -174,6 +174,8 @@ func (re *Regexp) findLiteral(tree *syntax.Regexp) {
 		re.literal, re.atStart, re.atEnd, re.plain = first, atStart, atEnd, true
 	case first != nil && atStart:
 		re.literal, re.atStart = first, true
+	case atStart:
+		re.literal = longestRequired(tree, literalOf)
 	default:
 		re.literal, re.folded = longestRequired(tree, literalOf), longestRequired(tree, foldedOf)
 	}
