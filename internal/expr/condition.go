@@ -40,7 +40,8 @@ func (s *site) test(f frame, out []truth) {
 	case s.op == sparql.OpNot:
 		last = s.testNot
 	case s.op == sparql.OpSameTerm || isComparison(s.op):
-		if s.comparesIDs(w.open.frame) && s.try(out, s.testByID) || s.vectorized && s.tryVectors(out) {
+		if s.comparesIDs(w.open.frame) && s.try(out, s.testByID) || s.vectorized && s.tryVectors(out) ||
+			s.comparesProducts() && s.try(out, s.testRoughly) {
 			return
 		}
 	}

@@ -96,9 +96,11 @@ type workspace struct {
 	marks       []uint8
 	vector      vector
 	numbers     []number
+	roughs      []float64
 
 	truthMemo  memo[truth]
 	numberMemo memo[number]
+	roughMemo  memo[float64]
 	idMemos    [2]memo[batch.ID] // to read, and as keys
 }
 

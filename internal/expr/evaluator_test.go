@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/internal/xsd"
+
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/expr/xregexp"
 	"github.com/weft/weft/internal/sparql"
@@ -117,7 +119,10 @@ func TestMemoGrowsRestsAndResumes(t *testing.T) {
 	if m := feed(20, func(row int) int { return row % 1000 }); m.resting > 0 || e.variables[0].reads > 4000 {
 		t.Errorf("1000 distinct IDs were read %d times", e.variables[0].reads)
 	}
-	m := feed(150, func(row int) int { return row })
+	if m := feed(20, func(row int) int { return row }); len(m.entries) == maxMemoEntries {
+		t.Error("the memo grew for IDs that ascend")
+	}
+	m := feed(150, func(row int) int { return 1<<20 - row })
 	if len(m.entries) != maxMemoEntries || m.resting <= 0 {
 		t.Errorf("after distinct IDs the memo has %d entries and rests for %d rows", len(m.entries), m.resting)
 	}
@@ -222,5 +227,21 @@ func TestRowsDoNotAllocate(t *testing.T) {
 		if n := testing.AllocsPerRun(2, func() { e.Select(b, rows) }); n > 10 {
 			t.Errorf("%s allocates %v times for a batch", text, n)
 		}
+	}
+}
+
+func TestQuotientsAreComparedRoughlyOnlyWhenFarApart(t *testing.T) {
+	e := newWorld(t, nil).evaluator(`?a / ?b * 4 > 1000000`)
+	b, want := &batch.Batch{N: 600, Cols: [][]batch.ID{nil, nil}}, []int32{}
+	for row := range b.N {
+		divisor, off := int64(row%100), int64(row%3-1)*xsd.Pow10[row%7]
+		b.Cols[0] = append(b.Cols[0], batch.Number(batch.Integer, divisor*1_000_000+off))
+		b.Cols[1] = append(b.Cols[1], batch.Number(batch.Integer, divisor*4))
+		if divisor != 0 && off > 0 {
+			want = append(want, int32(row))
+		}
+	}
+	if got := e.Select(b, nil); !slices.Equal(got, want) || e.variables[0].reads > uint64(b.N)*9/10 {
+		t.Errorf("selected %v after %d reads, want %v", got, e.variables[0].reads, want)
 	}
 }
