@@ -133,7 +133,9 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	concatenates := false
 	for _, each := range a.aggregates {
 		if input = input.reading(exec.VarsOf(each.Args...)); each.Expr != nil {
-			input = input.reading(each.Expr.Reads)
+			if input = input.reading(each.Expr.Reads); exprCost(each.Expr.Source, noVar) > farStringCost {
+				input.texts = input.texts.Union(each.Expr.Reads)
+			}
 		}
 		concatenates = concatenates || each.Op == sparql.GroupConcat
 	}

@@ -31,7 +31,7 @@ func (p *planner) form() (*stream, []variable) {
 	case sparql.Describe:
 		return p.describe(where)
 	}
-	s := where.start(p, nil, goal{vars: exec.VarsOf(p.query.Columns...)})
+	s := where.start(p, nil, goal{vars: exec.VarsOf(p.query.Columns...), texts: exec.VarsOf(p.query.Columns...)})
 	for _, v := range p.query.Columns {
 		if term, ok := p.bindings[v]; ok {
 			s.set(v, p.intern(term))

@@ -5,6 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/termkey"
+
 	"github.com/weft/weft/internal/exec"
 )
 
@@ -117,6 +120,9 @@ func (o *ordering) total(whole *partial) float64 {
 	if !o.goal.groupedBy.IsEmpty() && !o.goal.groupedBy.Has(whole.sortedBy) {
 		cost += whole.rows * groupCost
 	}
+	if o.goal.texts.Has(whole.sortedBy) && whole.rows > batch.Size {
+		cost -= o.readingSaved(whole)
+	}
 	if len(o.parts) == 1 && o.goal.topBy.Has(whole.sortedBy) && !slices.ContainsFunc(o.clauses, needsEveryRow) {
 		return 0 // only the ends of the index are read
 	}
@@ -126,6 +132,23 @@ func (o *ordering) total(whole *partial) float64 {
 		cost = whole.startup + (cost-whole.startup)*max(min(typicalLimit/max(whole.rows, 1), 1), leastShare)
 	}
 	return cost
+}
+
+// readingSaved returns what a plan saves by having its rows in the order of a variable, if that holds strings and the
+// rows have most of them. They are then read one after the other, and the IRIs that get scattered in turn are short.
+func (o *ordering) readingSaved(whole *partial) float64 {
+	const saving = 2 * farStringCost
+	first := whole
+	for first.previous.set != 0 {
+		first = first.previous
+	}
+	if first.scan == nil {
+		return 0
+	}
+	d, values := o.env.Terms.Dict(), o.parts[first.part].size.distinctOf(whole.sortedBy)
+	strings := first.scan.countIn([]batch.Range{{Lo: d.TagRange(termkey.Lang).Lo, Hi: d.TagRange(termkey.String).Hi}})
+	read := min(whole.rows, values)
+	return saving * read * read / values * strings / max(first.scan.count(), 1)
 }
 
 // origin returns the plan that has joined nothing to a stream yet. It has no previous plan, and it has no

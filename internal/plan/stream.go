@@ -19,6 +19,8 @@ type goal struct {
 	groupedBy variables
 	// topBy is the variable by which it wants only the first rows. Once that is bound, most are dropped.
 	topBy variables
+	// texts are the variables whose terms it reads from the dictionary.
+	texts variables
 }
 
 // inner returns the goal for a part that is joined with a stream.
