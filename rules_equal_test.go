@@ -137,3 +137,13 @@ func TestWhyOfAGroupWithSeveralKeys(t *testing.T) {
 		t.Errorf("got %v, %v", proofs, err)
 	}
 }
+
+func TestLabelsOfEqualTermsInAUnionOfGraphs(t *testing.T) {
+	db := openMemory(t, &Options{Wikibase: "http://site.example"}, rulePrefixes+`:a owl:sameAs :b . :b rdfs:label "beide"@de .`)
+	change(t, db, `INSERT DATA { GRAPH :g { :a rdfs:label "a"@fr . :b rdfs:label "b"@en } }`)
+	setRules(t, db, OWLRL())
+	query := `SELECT (CONCAT(STR(?x), " ", STR(?xLabel)) AS ?l) { VALUES ?x { :a :b } SERVICE wikibase:label { bd:serviceParam wikibase:language "%s" . ?x rdfs:label ?xLabel } } ORDER BY ?x`
+	for languages, want := range map[string]string{"en,de": `["x:a beide"] ["x:b b"]`, "fr,de": `["x:a a"] ["x:b beide"]`} {
+		wantRows(t, db, rulePrefixes+fmt.Sprintf(query, languages), want, UnionModel(rdf.Term{}))
+	}
+}

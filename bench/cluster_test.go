@@ -25,10 +25,21 @@ import (
 
 var (
 	clusterDB       = flag.String("cluster-db", "", "the database that TestClusterScaling publishes")
-	clusterWorkload = flag.String("cluster-workload", "social-joins", "its workload")
+	clusterWorkload = flag.String("cluster-workload", "social-joins", `its workload, or "savings"`)
 	clusterQueries  = flag.String("cluster-queries", "", "the names of the queries to run, with commas; by default all")
 	clusterSetups   = flag.String("cluster-setups", "1,2,4", "numbers of nodes, with commas, each with any hidden settings, as in 4:filters=0")
 )
+
+// savings has a query of the social data whose keys repeat, and one whose join drops most rows.
+var savings = []workload.Query{
+	{Name: "repeated-keys", Text: socialPrefix + `SELECT ?message (COUNT(DISTINCT ?tag) AS ?n) {
+		?message :likedBy ?fan ; :creator ?author . ?author :interest ?tag FILTER(?fan != ?author)
+	} GROUP BY ?message ORDER BY DESC(?n) ?message LIMIT 10`},
+	{Name: "selective-join", Text: socialPrefix + `SELECT (COUNT(*) AS ?n) {
+		{ SELECT ?a (COUNT(*) AS ?x) { ?a :follows ?b } GROUP BY ?a HAVING (COUNT(*) > 200) }
+		{ SELECT ?a (MAX(?length) AS ?y) { ?message :creator ?a ; :length ?length ; :likedBy ?fan } GROUP BY ?a }
+	}`},
+}
 
 func TestMain(m *testing.M) { clustertest.Main(m) }
 
@@ -52,6 +63,9 @@ func TestClusterScaling(t *testing.T) {
 		t.Skip("give -cluster-db a database")
 	}
 	queries, err := workload.ByName(*clusterWorkload)
+	if *clusterWorkload == "savings" {
+		queries, err = savings, nil
+	}
 	if err == nil {
 		queries, err = workload.Filter(queries, nil, strings.FieldsFunc(*clusterQueries, func(r rune) bool { return r == ',' }))
 	}

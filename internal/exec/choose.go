@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
 )
@@ -18,27 +20,32 @@ type Candidates struct {
 	Terms   *dict.Reader
 	NewTerm func(key []byte) batch.ID
 
-	found *matches
+	found  []*matches // for each lookup
+	merged []batch.ID
 }
 
-// Objects returns those of a row, in ascending order.
+// Objects returns those of a row, in ascending order. They are valid until the next call.
 func (c *Candidates) Objects(row int) []batch.ID {
-	count := c.found.count[row]
-	if count == 0 {
-		return nil
+	if len(c.found) == 1 {
+		return c.found[0].list(row)
 	}
-	return c.found.cols[0][c.found.start[row]:][:count]
+	c.merged = c.merged[:0]
+	for _, m := range c.found {
+		c.merged = append(c.merged, m.list(row)...)
+	}
+	slices.Sort(c.merged)
+	return slices.Compact(c.merged)
 }
 
-// Choose binds a variable to what a [Chooser] makes of each row's matches in a pattern. Unlike a join, it
+// Choose binds a variable to what a [Chooser] makes of each row's matches in some patterns. Unlike a join, it
 // neither drops nor repeats a row.
 type Choose struct {
 	Estimate
 	Var, Subject Var
 	// Keeps says that the input may bind Var already.
 	Keeps bool
-	// Lookup has the subject, or a term that stands for it, as its one key, and the object as its one binding.
-	Lookup     *IndexJoin
+	// Lookups each have the subject, or a term that stands for it, as their one key, and the object as their one binding.
+	Lookups    []*IndexJoin
 	NewChooser func() Chooser
 
 	carry         []Var
@@ -48,27 +55,35 @@ type Choose struct {
 func (c *Choose) narrow(n need) need {
 	c.needed, c.asKey = n.vars.Has(c.Var), n.keys.Has(c.Var)
 	c.carry = n.vars.Without(c.Var).List()
-	c.Lookup.narrow(need{vars: VarsOf(c.Lookup.sources()...), counts: true})
 	if !c.Keeps {
 		n = n.without(c.Var)
 	}
-	return n.comparing(c.Subject, c.Lookup.keys()[0])
+	for _, lookup := range c.Lookups {
+		lookup.narrow(need{vars: VarsOf(lookup.sources()...), counts: true})
+		n = n.comparing(lookup.keys()...)
+	}
+	return n.comparing(c.Subject)
 }
 
-func (c *Choose) nested() nest { return c.Lookup.nested() }
+func (c *Choose) nested() nest { return nestOfLookups(c.Lookups) }
 
 func (c *Choose) idle() bool { return !c.needed }
 
 func (c *Choose) open(w *worker, next sink) sink {
-	p, lookup, chooser := newPicker(w.run, c.carry), &prober{worker: w, op: c.Lookup}, c.NewChooser()
-	candidates := &Candidates{Terms: w.plan.Env.Terms.NewReader()}
+	p, probers, chooser := newPicker(w.run, c.carry), make([]prober, len(c.Lookups)), c.NewChooser()
+	for i, lookup := range c.Lookups {
+		probers[i] = prober{worker: w, op: lookup}
+	}
+	candidates := &Candidates{Terms: w.plan.Env.Terms.NewReader(), found: make([]*matches, len(probers))}
 	if candidates.NewTerm = candidates.Terms.Hold; c.asKey {
 		candidates.NewTerm = candidates.Terms.Intern
 	}
 	var values []batch.ID
 	return func(b *batch.Batch) (err error) {
-		if candidates.found, err = lookup.match(b); err != nil {
-			return err
+		for i := range probers {
+			if candidates.found[i], err = probers[i].match(b); err != nil {
+				return err
+			}
 		}
 		if clear(fit(w.run, &values, b.N)); c.Keeps {
 			copy(values, column(b, c.Var))
@@ -82,5 +97,5 @@ func (c *Choose) open(w *worker, next sink) sink {
 }
 
 func (c *Choose) describe(e *explainer) description {
-	return description{name: "choose", detail: e.vars([]Var{c.Var}) + " from " + e.access(&c.Lookup.Access)}
+	return description{name: "choose", detail: e.vars([]Var{c.Var}) + " from " + e.access(&c.Lookups[0].Access)}
 }

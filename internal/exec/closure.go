@@ -38,11 +38,14 @@ type Closure struct {
 
 	// pooled says that nothing tells one start from another, so that all of a worker's share one search.
 	pooled bool
+	// adapts says that where its batches end may depend on what a worker has seen before.
+	adapts bool
 }
 
 func (c *Closure) narrow(n need) need {
 	input, _ := c.narrowOutput(n)
 	c.pooled = c.Kind == Inner && len(c.carry) == 0 && len(c.Starts) == 1 && !n.counts && n.keeps == anyOrder
+	c.adapts = n.keeps != inSequence
 	narrowSteps(&c.Steps, need{keeps: n.keeps}.comparing(c.Search, c.Next))
 	return input.comparing(c.Starts...)
 }
@@ -64,6 +67,7 @@ type searcher struct {
 	frontier *table
 	found    *table
 
+	size    int // of the next part
 	part    picker
 	rows    []int32
 	numbers []int32
@@ -99,8 +103,11 @@ func (s *searcher) pushPooled(b *batch.Batch) error {
 
 // push takes the rows in parts: one row at first, and then as many as are likely to reach searchRows nodes.
 func (s *searcher) push(b *batch.Batch) error {
-	for from, size := 0, 1; from < b.N; {
-		to := min(from+size, b.N)
+	if !s.op.adapts {
+		s.size = 1
+	}
+	for from := 0; from < b.N; {
+		to := min(from+max(s.size, 1), b.N)
 		rows := countFrom(fit(s.run, &s.rows, to-from), from)
 		columns(&s.cols, b, s.op.Starts)
 		for c := range s.cols {
@@ -111,13 +118,13 @@ func (s *searcher) push(b *batch.Batch) error {
 		if err := s.search(); err != nil {
 			return err
 		} else if s.overreached() {
-			size = 1
+			s.size = 1
 			continue
 		}
 		if err := s.join(s.part.subset(b, rows)); err != nil {
 			return err
 		}
-		from, size = to, max(1, min(16*size, size*searchRows/(s.reached.len()+1)))
+		from, s.size = to, min(max(s.size, 16*(to-from)), (to-from)*searchRows/(s.reached.len()+1))
 	}
 	return nil
 }

@@ -32,7 +32,9 @@ func (d *distributor) step(step Step, s *site) layout {
 	case *Meet:
 		d.lookUp(step.List, s, &step.Estimate)
 	case *Choose:
-		d.lookUp(step.Lookup, s, &step.Estimate)
+		for _, lookup := range step.Lookups {
+			d.lookUp(lookup, s, &step.Estimate)
+		}
 	}
 	for _, branch := range nestOf(step).branches {
 		inner := &site{input: s.input, at: s.at}

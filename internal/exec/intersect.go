@@ -52,9 +52,11 @@ func (x *Intersect) narrow(n need) need {
 	return input
 }
 
-func (x *Intersect) nested() (n nest) {
-	for _, list := range x.Lists {
-		n.builds = append(n.builds, &list.build)
+func (x *Intersect) nested() nest { return nestOfLookups(x.Lists) }
+
+func nestOfLookups(lookups []*IndexJoin) (n nest) {
+	for _, lookup := range lookups {
+		n.builds = append(n.builds, &lookup.build)
 	}
 	return n
 }

@@ -110,13 +110,25 @@ func (p *planner) lowerChoice(s *stream, c *clause, g goal) bool {
 		of = p.fresh()
 		s.set(of, p.intern(e.Args[0].(sparql.Const).Term))
 	}
-	in, key, link := p.leadersFor(s, of, p.intern(e.Args[1].(sparql.Const).Term), g)
-	a := p.newAtom(in, varSlot(key), constant(link), varSlot(p.fresh()))
-	w, keyWidth := a.lookup(exec.VarsOf(key).Has, s.sortedBy)
-	lookup, cost, _ := a.indexJoin(p, s, w, keyWidth, g)
 	step := &exec.Choose{
-		Var: c.target, Subject: of, Keeps: s.binds.Has(c.target), Lookup: lookup,
+		Var: c.target, Subject: of, Keeps: s.binds.Has(c.target),
 		NewChooser: func() exec.Chooser { return choice.NewChooser(p.env.Terms) },
+	}
+	var cost float64
+	lookUp := func(in graph, key variable, link batch.ID) {
+		a := p.newAtom(in, varSlot(key), constant(link), varSlot(p.fresh()))
+		w, keyWidth := a.lookup(exec.VarsOf(key).Has, s.sortedBy)
+		lookup, own, _ := a.indexJoin(p, s, w, keyWidth, g)
+		step.Lookups, cost = append(step.Lookups, lookup), cost+own
+	}
+	if in, link := p.defaultTriples(), p.intern(e.Args[1].(sparql.Const).Term); in.equal == nil {
+		lookUp(in, of, link)
+	} else {
+		leader := p.fresh()
+		p.lowerLeader(s, in.equal.Groups, of, leader, g)
+		if lookUp(in, leader, in.equal.Leader(link)); in.equal.besides != nil {
+			lookUp(*in.equal.besides, of, link)
+		}
 	}
 	s.add(step, cost/max(s.rows, 1)+emitCost, s.rows, g)
 	s.bind(exec.VarsOf(c.target), nil)

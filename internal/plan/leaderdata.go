@@ -2,7 +2,6 @@ package plan
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
@@ -40,22 +39,4 @@ func (d *Data) Matches(pattern index.Key) iter.Seq[index.Key] {
 			}
 		}
 	}
-}
-
-// leadersFor returns the graph, the subject and the predicate under which the default graph has the literals of a
-// subject and a predicate.
-func (p *planner) leadersFor(s *stream, of variable, link batch.ID, g goal) (graph, variable, batch.ID) {
-	in := p.defaultTriples()
-	if in.equal == nil {
-		return in, of, link
-	}
-	leader := p.fresh()
-	if p.lowerLeader(s, in.equal.Groups, of, leader, g); in.equal.besides != nil {
-		in.permutations = slices.Clone(in.permutations)
-		for i := range in.permutations {
-			perm := &in.permutations[i]
-			perm.view, perm.merged = index.Merge(perm.view, p.snapshot.View(quadOrders[i]), nil), true
-		}
-	}
-	return in, leader, in.equal.Leader(link)
 }
