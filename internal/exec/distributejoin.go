@@ -82,8 +82,8 @@ func (d *distributor) lookUp(ij *IndexJoin, s *site, account *Estimate) {
 
 func (d *distributor) hashJoin(h *HashJoin, s *site) {
 	rows := h.Build.last().estimate()
-	if scan, ok := h.Build.Source.(*Scan); ok && len(h.Build.Steps) == 0 && float64(RowsOf(scan.Extents(scan.Ranges))) <= d.few && d.travels(scan) {
-		return // each node reads it
+	if d.readsItself(h) {
+		return
 	}
 	built := d.pipeline(h.Build)
 	if len(h.Binds) == 0 && len(h.ProbeValues) == 1 && built.spread && rows.wanted.keeps == anyOrder {
@@ -115,6 +115,13 @@ func (d *distributor) hashJoin(h *HashJoin, s *site) {
 		d.move(h.Build, len(h.Build.Steps), built, target)
 	}
 	h.Collective, h.build.collective = s.at.spread, s.at.spread
+}
+
+// readsItself reports whether each node reads a join's build from the index, and so only if a row of its own needs it.
+// Without keys each needs all of it anyway, and most often that is for the rows of a [Split] that never come.
+func (d *distributor) readsItself(h *HashJoin) bool {
+	scan, ok := h.Build.Source.(*Scan)
+	return ok && len(h.Build.Steps) == 0 && (len(h.Keys) == 0 || float64(RowsOf(scan.Extents(scan.Ranges))) <= d.few) && d.travels(scan)
 }
 
 // parting returns a layout for both sides of a join in which each node needs only its own part of the build, and

@@ -45,6 +45,7 @@ func TestWhatTravels(t *testing.T) {
 		{"optional", `SELECT (COUNT(?c) AS ?n) { ?a :score ?s OPTIONAL { ?a :link ?b . ?b :parent ?c FILTER(?s > 5) } }`, byIndex, "keys sent", "", 3},
 		{"path", `SELECT * { ?a :parent+ :n1 }`, byIndex, "keys sent", "gather", 0},
 		{"broadcast", `SELECT (COUNT(*) AS ?n) { ?a :link ?b ; :parent ?c . VALUES (?b ?d) { (:n1 1) (:n2 2) (:n2 3) } FILTER(?d < 3 || ?a != ?c) }`, byHash, "broadcast", "", 3},
+		{"no unbound row", `SELECT (SUM(?s) AS ?n) { ?a :link ?b OPTIONAL { ?a :link ?c FILTER(?c = ?b) } ?c :score ?s }`, byIndex, "nested-loop join", "broadcast", 3},
 		{"join of groups", `SELECT (COUNT(*) AS ?m) { { SELECT ?n (MAX(?b) AS ?x) { SELECT ?b (COUNT(*) AS ?n) { ?a :link ?b } GROUP BY ?b } GROUP BY ?n } { SELECT ?d (COUNT(*) AS ?n) { ?c :parent ?d } GROUP BY ?d } }`, byHash, "route by ?n", "", 3},
 		{"computed keys", `SELECT ?k ?s (COUNT(*) AS ?n) { ?a :link ?b ; :score ?s } GROUP BY (STR(?b) AS ?k) ?s ORDER BY DESC(?n) ?k ?s LIMIT 4`, byIndex, "repartition by", "", 12},
 		{"averages", `SELECT ?k (AVG(?s / 7e0) AS ?n) (AVG(?s) AS ?m) { ?a :score ?s ; :link ?b } GROUP BY (?s > 50 AS ?k)`, byIndex, "", "", 6},
