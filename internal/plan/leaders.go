@@ -163,7 +163,7 @@ func (p *planner) constant(id batch.ID) sparql.Const {
 // links returns the pattern that pairs each member of a group with its leader.
 func (p *planner) links(groups *equal.Groups, member, leader variable) *atom {
 	table := func(order store.Order, view index.View) permutation {
-		return permutation{name: "equal " + order.String(), view: view, columns: order.Columns(), statistics: order, unstored: float64(view.Len())}
+		return permutation{name: order.String() + " of the equal terms", view: view, columns: order.Columns(), statistics: order, unstored: float64(view.Len())}
 	}
 	byMember, byLeader := table(store.SPO, groups.ByMember), table(store.OPS, groups.ByLeader)
 	return atomOf([]permutation{byMember, byLeader, byMember, byLeader}, [positions]slot{varSlot(member), varSlot(p.fresh()), varSlot(leader), varSlot(noVar)})
