@@ -10,7 +10,8 @@ import (
 // recentSnapshots keeps the snapshots of a shared database that are in use or were a moment ago. Other nodes ask for
 // those, which can then be had without replaying the log.
 type recentSnapshots struct {
-	linger time.Duration
+	linger   time.Duration
+	expiring sync.WaitGroup
 
 	mu     sync.Mutex
 	kept   []keptSnapshot // in the order that they came
@@ -29,7 +30,7 @@ const maxIdle = 256
 // newRecentSnapshots returns a set that expires its snapshots until ctx ends.
 func newRecentSnapshots(ctx context.Context, linger time.Duration) *recentSnapshots {
 	r := &recentSnapshots{linger: linger}
-	go func() {
+	r.expiring.Go(func() {
 		for tick := time.Tick(linger / 2); ; {
 			select {
 			case <-tick:
@@ -38,7 +39,7 @@ func newRecentSnapshots(ctx context.Context, linger time.Duration) *recentSnapsh
 				return
 			}
 		}
-	}()
+	})
 	return r
 }
 
@@ -108,7 +109,9 @@ func (r *recentSnapshots) trim() {
 	}
 }
 
+// close follows the end of the context, and returns once every snapshot has been let go.
 func (r *recentSnapshots) close() {
+	r.expiring.Wait()
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
