@@ -76,6 +76,8 @@ func (ij *IndexJoin) wantsTable(w *worker) bool {
 	toCome := min(max(w.toCome, 0.5), 8)
 	if ij.Builds {
 		toCome = 8
+	} else if ij.Merges {
+		toCome = min(toCome, 1)
 	}
 	// Seeking needs no memory, so the table is built only where it leaves plenty.
 	const bytesPerValue = 48
