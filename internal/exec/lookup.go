@@ -71,7 +71,7 @@ func (l *lookup) take(p *party, from int, body reader) {
 	} else {
 		a = newAnswerer(l, &worker{run: p.e.scope(&p.e.plan.outcome).of(l.account)})
 	}
-	p.spawn(newCrew(a.run, a.run.halt, new(strand)), a.serve)
+	p.spawn(newCrew(a.run, a.halt, new(strand)), a.serve)
 }
 
 // answerer finds the matches of this node's keys, on one goroutine.

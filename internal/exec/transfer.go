@@ -131,7 +131,7 @@ func (t *Transfer) feed(to *flow) (err error) {
 		err = r.receive(senders)
 	}
 	// A node that has no piece of an ordered gathering may still be at work on its builds.
-	complete = err == nil && !(t.InOrder && t.Way == gathering)
+	complete = err == nil && (!t.InOrder || t.Way != gathering)
 	return err
 }
 
@@ -222,9 +222,10 @@ func (r *receiver) receiveInOrder(senders []int) error {
 	inbox := &r.edges[r.op.Edge].inbox
 	for i, sender := range senders {
 		// The first piece is often all that a LIMIT needs.
-		if i == 0 {
+		switch i {
+		case 0:
 			r.startFragment(senders[:1])
-		} else if i == 1 {
+		case 1:
 			r.startFragment(senders)
 		}
 		for next := (parcel{}); !next.last; {
