@@ -81,6 +81,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&f.Rest, "rest", 6*time.Second, "pause after a request that ran out of time, which Virtuoso goes on with for seconds")
 	cmd.Flags().StringVar((*string)(&f.Format), "format", "json", "json, xml, csv or tsv, for the queries that name no format")
 	cmd.Flags().StringVar(&f.out, "out", "", "a folder that collects measurements and answers, and compares them across runs")
+	cmd.Flags().UintVar(&f.Buffer, "buffer-mib", 320, "memory to make ready for responses; a larger one slows its first run")
 	cmd.Flags().BoolVar(&f.resume, "resume", false, "leave out what --out has already")
 	cmd.Flags().DurationVar(&f.slice, "slice", 0, "start no query after this much time, and fail if some are left; 0 for never")
 	return cmd

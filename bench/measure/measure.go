@@ -4,6 +4,7 @@
 package measure
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -26,6 +27,7 @@ type Options struct {
 	Timeout     time.Duration  // of one request
 	Rest        time.Duration  // after a request that ran out of time, for the endpoint to stop
 	Format      results.Format // for the queries that name none
+	Buffer      uint           // MiB made ready for responses, so that a first run does not pay for the client's memory
 }
 
 // Result is one query on every endpoint.
@@ -67,7 +69,9 @@ type Runner struct {
 
 // NewRunner returns a Runner, which the caller closes.
 func NewRunner(endpoints []Endpoint, opts Options) *Runner {
-	return &Runner{endpoints, opts, newClient(opts.Timeout)}
+	r := &Runner{endpoints, opts, newClient(opts.Timeout)}
+	r.client.body = *bytes.NewBuffer(bytes.Repeat([]byte{' '}, int(opts.Buffer)<<20))
+	return r
 }
 
 // Close drops the connections.
