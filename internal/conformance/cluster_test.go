@@ -77,9 +77,9 @@ func TestRulesOnThreeNodes(t *testing.T) {
 	t.Cleanup(etcd.Close)
 	services, traffic := cluster.Services{Etcd: etcd.URL(), Store: objects.FolderURL(t.TempDir())}, prometheus.NewRegistry()
 	var nodes []*cluster.Node
-	for range 3 {
+	for _, name := range []string{"a", "b", "c"} {
 		n := must(cluster.Start(t.Context(), cluster.Config{
-			Services: services, CacheDir: t.TempDir(), Peer: "127.0.0.1:0", Lease: time.Minute, Log: slog.New(slog.DiscardHandler),
+			Name: name, Services: services, CacheDir: t.TempDir(), Peer: "127.0.0.1:0", Lease: time.Minute, Log: slog.New(slog.DiscardHandler),
 			Settings: map[string]string{"partition": "1", "few": "1", "queue": "1"},
 		}))(t)
 		t.Cleanup(func() { succeed(t, n.Close()) })
@@ -99,10 +99,10 @@ func TestRulesOnThreeNodes(t *testing.T) {
 	}
 
 	db := nodes[0].DB()
-	must(db.Update(t.Context(), rulePrologue+"INSERT DATA { :a :p :b, :c . :b :q :d, :e . :c :q :f }"))(t)
+	must(db.Update(t.Context(), rulePrologue+"INSERT { ?x :p ?y . ?y :q :d } WHERE { VALUES (?x ?y) { (:a :b) (:c :e) (:f :g) (:h :i) (:j :k) (:l :m) (:n :o) (:s :t) } }"))(t)
 	before := metric("weft_cluster_queries_total")
 	stats := must(db.SetRules(t.Context(), nil, weft.RuleFile{Text: rulePrologue + "CONSTRUCT { ?x :r ?z } WHERE { ?x :p ?y . ?y :q ?z }"}))(t)
-	if shared := metric("weft_cluster_queries_total") - before; stats.Inferred != 3 || shared == 0 {
+	if shared := metric("weft_cluster_queries_total") - before; stats.Inferred != 8 || shared == 0 {
 		t.Errorf("%d statements were inferred, by %v runs on several nodes", stats.Inferred, shared)
 	}
 	runRuleHistories(t, db, *programCount/12, randomProgram)

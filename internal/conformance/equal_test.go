@@ -21,7 +21,7 @@ func TestQueriesOnEqualTerms(t *testing.T) {
 	nodes, seed := exchangetest.Start(t, 2), uint64(0)
 	opponent{
 		prepare: func(db *reference.Database, next uint64) {
-			seed, db.UnionDefaultGraph, db.Quads = next, next%4 == 0, db.Quads[:min(len(db.Quads), 80)]
+			seed, db.UnionDefaultGraph, db.Quads = next, next%4 == 0, db.Quads[:min(len(db.Quads), 120)]
 			r := rand.New(rand.NewPCG(seed, 3))
 			for range 1 + r.IntN(3) {
 				a, b := db.Quads[r.IntN(len(db.Quads))], db.Quads[r.IntN(len(db.Quads))]
