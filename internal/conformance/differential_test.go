@@ -68,7 +68,7 @@ func (o opponent) compare(t *testing.T, enough int) {
 		release()
 	}
 	t.Logf("compared %d of %d queries; %d have rows", compared, generated, answered)
-	if failures == 0 && answered*2 < compared {
+	if failures == 0 && answered*2 < compared && !testing.Short() { // A short run is too small a sample.
 		t.Error("most queries have no rows, so the comparison says little")
 	}
 }

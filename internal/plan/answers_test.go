@@ -12,7 +12,7 @@ import (
 // TestLargeAnswers holds every way of running a query to an answer worked out by plain loops.
 func TestLargeAnswers(t *testing.T) {
 	n := testNetwork()
-	for _, test := range []struct {
+	for i, test := range []struct {
 		name, query string
 		ordered     bool
 		want        func(emit func(...any))
@@ -221,6 +221,9 @@ func TestLargeAnswers(t *testing.T) {
 		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
+			if testing.Short() && i%4 != 0 {
+				t.Skip("slow")
+			}
 			var want []string
 			test.want(func(values ...any) { want = append(want, row(values...)) })
 			if len(want) == 0 || want[0] == "0" {

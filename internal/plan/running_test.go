@@ -78,7 +78,7 @@ func TestFirstCauseIsReported(t *testing.T) {
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) } ORDER BY ?b LIMIT 5`,
 		`SELECT * { ?x :score ?s { SELECT DISTINCT ?x { ` + endless + ` FILTER(:tick(?a, ?h)) ?x :parent ?a } } }`,
 	} {
-		for _, opts := range withClusters(t) {
+		for _, opts := range settings {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			var calls atomic.Int32
 			opts.Functions = map[string]expr.Function{namespace + "tick": func([]rdf.Term) (rdf.Term, error) {
