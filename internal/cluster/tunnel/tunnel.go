@@ -28,6 +28,9 @@ const (
 
 var description = grpc.StreamDesc{StreamName: "Open", ClientStreams: true, ServerStreams: true}
 
+// endOfBytes is the only message that is empty.
+var endOfBytes = new(wrapperspb.BytesValue)
+
 // Dial opens a connection to a node's [Listener]. It ends with the context.
 func Dial(ctx context.Context, to grpc.ClientConnInterface) (io.ReadWriter, error) {
 	stream, err := to.NewStream(ctx, &description, "/"+serviceName+"/"+description.StreamName)
@@ -48,7 +51,7 @@ type Listener struct {
 	close   sync.Once
 }
 
-// Listen adds the service to a server. Admit may refuse each connection, or is told when that has ended.
+// Listen adds the service to a server. Admit may refuse each connection, or is told when its caller has hung up.
 func Listen(server *grpc.Server, admit func() (done func(), err error)) *Listener {
 	l := &Listener{admit: admit, arrived: make(chan net.Conn), closed: make(chan struct{})}
 	open := description
@@ -79,8 +82,15 @@ func (l *Listener) serve(stream grpc.ServerStream) error {
 	}
 	bytes := &byteStream{messages: stream}
 	go func() { _, _ = io.Copy(near, bytes) }() // It ends with the stream, which reports its own failure.
-	_, err = io.Copy(bytes, near)
-	return err
+	if _, err := io.Copy(bytes, near); err != nil {
+		return err
+	}
+	// What has been sent may still be on its way, and would be lost if this node left now.
+	if err := stream.SendMsg(endOfBytes); err != nil {
+		return err
+	}
+	<-stream.Context().Done()
+	return nil
 }
 
 // Accept waits for the next connection.
@@ -109,15 +119,19 @@ type byteStream struct {
 		RecvMsg(any) error
 	}
 	unread []byte
+	ended  bool
 }
 
 func (s *byteStream) Read(p []byte) (int, error) {
 	for len(s.unread) == 0 {
+		if s.ended {
+			return 0, io.EOF
+		}
 		var piece wrapperspb.BytesValue
 		if err := s.messages.RecvMsg(&piece); err != nil {
 			return 0, err
 		}
-		s.unread = piece.Value
+		s.unread, s.ended = piece.Value, len(piece.Value) == 0
 	}
 	n := copy(p, s.unread)
 	s.unread = s.unread[n:]

@@ -16,6 +16,7 @@ import (
 )
 
 func TestTunnel(t *testing.T) {
+	const size = 5 << 20 // more than one message may hold
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -36,7 +37,8 @@ func TestTunnel(t *testing.T) {
 	defer server.Stop()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			_, _ = io.Copy(conn, conn)
+			_, _ = io.CopyN(conn, conn, size)
+			conn.Close()
 		}
 	}()
 	client, err := grpc.NewClient(socket.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
@@ -47,12 +49,15 @@ func TestTunnel(t *testing.T) {
 	defer hangUp()
 	conn, err := Dial(ctx, client)
 	must(err)
-	sent, echo := make([]byte, 5<<20), make([]byte, 5<<20) // more than one message may hold
+	sent := make([]byte, size)
 	rand.Read(sent)
 	go func() { _, _ = conn.Write(sent) }()
-	_, err = io.ReadFull(conn, echo)
+	echo, err := io.ReadAll(conn)
 	if must(err); !bytes.Equal(echo, sent) {
 		t.Error("other bytes came back")
+	}
+	if len(ended) > 0 {
+		t.Error("the connection counts as ended before its caller has hung up")
 	}
 	hangUp()
 	<-ended
