@@ -34,6 +34,7 @@ type Node struct {
 	forwarded *tunnel.Listener
 	writes    gate
 	drainBy   time.Time // when the time for finishing ends, once Drain has been called
+	announced bool      // the drain is in etcd
 
 	role     sync.Mutex // held to change whether the node stands for writer
 	retired  bool       // it never will again
@@ -168,7 +169,8 @@ func (n *Node) Ready(ctx context.Context) error {
 // role on. The node goes on answering, and passes further writes to the next writer.
 func (n *Node) Drain(ctx context.Context) {
 	n.drainBy, _ = ctx.Deadline()
-	if err := n.registry.Drain(ctx); err != nil {
+	err := n.registry.Drain(ctx)
+	if n.announced = err == nil; err != nil {
 		n.config.Log.Warn("cannot tell the others that this node is stopping", "error", err)
 	}
 	select {
@@ -181,9 +183,11 @@ func (n *Node) Drain(ctx context.Context) {
 	n.replica.SetCandidate(false)
 }
 
-// Close leaves the cluster. After Drain, it first finishes its part in the queries of others, up to that one's deadline.
+// Close leaves the cluster. After Drain, it first waits for the queries that others have placed on it, up to that one's deadline.
 func (n *Node) Close() (err error) {
-	n.awaitTasks()
+	if !n.drainBy.IsZero() {
+		n.awaitRuns()
+	}
 	for _, undo := range slices.Backward(n.shutdown) {
 		err = errors.Join(err, undo())
 	}

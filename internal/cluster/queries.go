@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"slices"
-	"time"
 
 	"google.golang.org/grpc"
 
@@ -20,11 +19,15 @@ func (n *Node) shareQueries(server *grpc.Server, s settings) {
 	n.onClose(n.exchange.Close)
 }
 
-// awaitTasks returns when the node has finished its part in the queries of others, or at the end of a drain's time.
-func (n *Node) awaitTasks() {
-	for time.Now().Before(n.drainBy) && n.exchange.Stats().Tasks > 0 {
-		time.Sleep(10 * time.Millisecond)
+// awaitRuns returns when no query needs the node any more, or at the end of a drain's time.
+func (n *Node) awaitRuns() {
+	ctx, cancel := context.WithDeadline(context.Background(), n.drainBy)
+	defer cancel()
+	var told []member.Member
+	if n.announced {
+		told, _ = n.registry.Members()
 	}
+	n.exchange.Leave(ctx, namesOf(told))
 }
 
 // peersByName is a pool as [exchange.Peers].

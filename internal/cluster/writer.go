@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -55,7 +56,7 @@ func (n *Node) dial(ctx, patience context.Context, name string) (io.ReadWriter, 
 	conn, err := tunnel.Dial(ctx, to)
 	if inTime := keep(); err != nil || !inTime {
 		hangUp()
-		return nil, fmt.Errorf("%s does not take the write: %w", name, err)
+		return nil, fmt.Errorf("%s does not take the write: %w", name, cmp.Or(err, patience.Err()))
 	}
 	return conn, nil
 }

@@ -8,4 +8,5 @@
 // A stream is always read at once: package exec sends only what it has credit for.
 //
 // Any stream that breaks fails the run with [exec.ErrNodeLost]. The coordinator then leaves the node out for a while.
+// A node that stops in good order first waits for the runs that were placed on it: see [Service.Leave].
 package exchange

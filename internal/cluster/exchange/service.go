@@ -189,8 +189,9 @@ func (a *attempt) Connect(ctx context.Context, shipment []byte, r exec.Receiver)
 	t.shipment, t.coordinator, t.receiver, t.links = shipment, self, r, make([]*link, len(a.nodes.Names))
 	t.release = context.AfterFunc(a.service.open, func() { t.lose(self, errClosed) })
 	a.service.mu.Lock()
-	defer a.service.mu.Unlock()
 	a.service.tasks[t.id] = t
+	a.service.mu.Unlock()
+	t.checkUsable()
 	return t
 }
 
@@ -208,7 +209,7 @@ func (s *Service) attach(id string) *task {
 		t.release = context.AfterFunc(s.open, func() { t.cancel(errClosed) })
 		t.unclaimed = time.AfterFunc(planWait, t.Close)
 		s.tasks[id] = t
-	} else if t.unclaimed == nil { // this node coordinates it
+	} else if t.isOwn() {
 		return nil
 	}
 	s.running.Add(1)

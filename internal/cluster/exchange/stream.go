@@ -20,9 +20,9 @@ const (
 	headingFrame             // JSON
 	failureFrame             // JSON, to the coordinator
 
-	frameBytes = 1 << 20
-	codecName  = "weft-frames"
-	method     = "/weft.Exchange/Run"
+	frameBytes  = 1 << 20
+	codecName   = "weft-frames"
+	serviceName = "weft.Exchange"
 )
 
 var (
@@ -64,11 +64,11 @@ func (codec) Unmarshal(data mem.BufferSlice, v any) error {
 	return nil
 }
 
-// Register has a server take the streams of other nodes.
+// Register has a server take the calls of other nodes.
 func (s *Service) Register(server grpc.ServiceRegistrar) {
 	desc := streamDesc
 	desc.Handler = func(_ any, stream grpc.ServerStream) error { return s.accept(stream) }
-	server.RegisterService(&grpc.ServiceDesc{ServiceName: "weft.Exchange", Streams: []grpc.StreamDesc{desc}}, nil)
+	server.RegisterService(&grpc.ServiceDesc{ServiceName: serviceName, HandlerType: (*any)(nil), Streams: []grpc.StreamDesc{desc}, Methods: []grpc.MethodDesc{releaseDesc}}, s)
 }
 
 // link is either end of a stream. Any goroutine may write, and one reads.

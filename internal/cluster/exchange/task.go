@@ -48,6 +48,9 @@ func (s *Service) newTask(ctx context.Context, id string) *task {
 	return t
 }
 
+// isOwn reports whether this node coordinates the run.
+func (t *task) isOwn() bool { return t.unclaimed == nil }
+
 // Send implements [exec.Exchange].
 func (t *task) Send(node int, message []byte) {
 	t.service.sent.Add(int64(len(message)))
@@ -78,19 +81,19 @@ func (t *task) open(node int, l *link) error {
 	if err != nil {
 		return err
 	}
-	stream, err := conn.NewStream(t.ctx, &streamDesc, method, grpc.CallContentSubtype(codecName))
+	stream, err := conn.NewStream(t.ctx, &streamDesc, "/"+serviceName+"/"+streamDesc.StreamName, grpc.CallContentSubtype(codecName))
 	if err != nil {
 		return err
 	}
 	l.stream = stream
-	if t.shipment == nil {
+	if !t.isOwn() {
 		_ = l.writeLocked(headingFrame, marshal(heading{Run: t.id, From: t.From}))
 	} else if l.writeLocked(headingFrame, marshal(t.heading)) == nil {
 		_ = l.writeLocked(messageFrame, t.shipment)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.used && t.shipment != nil {
+	if !t.used && t.isOwn() {
 		t.service.runs.Add(1)
 	}
 	if t.used = true; !t.closed {
@@ -128,10 +131,10 @@ func (t *task) fail(f *failure) {
 		return
 	}
 	t.failed.Do(func() {
-		if f.name = t.Names[f.Node]; t.shipment != nil && errors.Is(f, exec.ErrNodeLost) {
+		if f.name = t.Names[f.Node]; t.isOwn() && errors.Is(f, exec.ErrNodeLost) {
 			t.service.shun(f.name, f)
 		}
-		if t.receiver.Fail(f); t.shipment != nil {
+		if t.receiver.Fail(f); t.isOwn() {
 			t.cancel(f) // A sender may be waiting for the node that is lost.
 		}
 	})

@@ -47,10 +47,10 @@ type Registry struct {
 // Join registers a node, and keeps it registered until Leave.
 func Join(ctx context.Context, client *clientv3.Client, self Member, opts Options) (*Registry, error) {
 	r := &Registry{client: client, opts: opts, self: self, changed: make(chan struct{})}
-	// The name may be held by the lease of a node that has crashed.
+	// The name may be held by the lease of a node that has crashed, and etcd may be slow for a moment.
 	patience := time.Now().Add(2 * opts.Lease)
 	err := r.register(ctx)
-	for errors.Is(err, ErrNameTaken) && time.Now().Before(patience) && pause(ctx) {
+	for (errors.Is(err, ErrNameTaken) || errors.Is(err, context.DeadlineExceeded)) && time.Now().Before(patience) && pause(ctx) {
 		err = r.register(ctx)
 	}
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/weft/weft/internal/cluster/exchange"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // Cluster is some nodes. It stops with its test, which fails if a task or some memory is left behind.
@@ -37,6 +38,7 @@ type Cluster struct {
 	versions  map[*store.Snapshot]uint64
 	issued    uint64
 	log       strings.Builder
+	draining  []string
 }
 
 const heldSnapshots = 8
@@ -47,13 +49,9 @@ func Start(t testing.TB, nodes int) *Cluster {
 	t.Cleanup(c.stop)
 	for i := range nodes {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, err)
 		conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, err)
 		name, server := fmt.Sprint("node", i), grpc.NewServer()
 		s := exchange.New(exchange.Options{Peers: peers{c, name}, At: c.at, Origin: c.origin, Log: slog.New(slog.NewTextHandler(c, nil))})
 		s.Budget, s.Threads = batch.NewBudget(1<<30), 2
@@ -66,6 +64,13 @@ func Start(t testing.TB, nodes int) *Cluster {
 
 // Kill breaks the streams that others have opened to a node, and refuses new ones.
 func (c *Cluster) Kill(node int) { c.servers[node].Stop() }
+
+// Drain has the others place no more work on a node.
+func (c *Cluster) Drain(node int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.draining = append(c.draining, c.names[node])
+}
 
 // Write takes the nodes' log.
 func (c *Cluster) Write(line []byte) (int, error) {
@@ -147,8 +152,13 @@ type peers struct {
 	self string
 }
 
-func (p peers) Self() string     { return p.self }
-func (p peers) Usable() []string { return p.names }
+func (p peers) Self() string { return p.self }
+
+func (p peers) Usable() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool { return name != p.self && slices.Contains(p.draining, name) })
+}
 
 func (p peers) Conn(name string) (grpc.ClientConnInterface, context.Context, error) {
 	return p.conns[slices.Index(p.names, name)], context.Background(), nil
