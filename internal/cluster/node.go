@@ -20,6 +20,7 @@ import (
 	"github.com/weft/weft/internal/cluster/peer"
 	"github.com/weft/weft/internal/cluster/replica"
 	"github.com/weft/weft/internal/cluster/tunnel"
+	"github.com/weft/weft/internal/cluster/wait"
 )
 
 // Node is this process's part in a cluster. It is safe for concurrent use.
@@ -129,14 +130,7 @@ func (n *Node) openDatabase(ctx context.Context, name string, s settings) error 
 }
 
 // rest waits for the next turn of a chore, and reports whether there is one.
-func (n *Node) rest(ctx context.Context) bool {
-	select {
-	case <-time.After(n.config.Lease / 2):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func (n *Node) rest(ctx context.Context) bool { return wait.For(ctx, n.config.Lease/2) }
 
 func (n *Node) onClose(undo func()) {
 	n.shutdown = append(n.shutdown, func() error {

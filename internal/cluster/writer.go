@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/cluster/tunnel"
+	"github.com/weft/weft/internal/cluster/wait"
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/store"
 )
@@ -36,9 +37,7 @@ func (n *Node) Writer(ctx context.Context) (conn io.ReadWriter, done func(), err
 		if err == nil {
 			return conn, done, nil
 		}
-		select {
-		case <-time.After(writerPause):
-		case <-patience.Done():
+		if !wait.For(patience, writerPause) {
 			n.config.Log.Debug("found no writer", "error", err)
 			return nil, nil, call.ErrNoWriter
 		}

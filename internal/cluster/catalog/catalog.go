@@ -18,6 +18,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/weft/weft/internal/blob"
+	"github.com/weft/weft/internal/cluster/wait"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -94,22 +95,12 @@ func retry(ctx context.Context, patience time.Duration, request func(context.Con
 		if !errors.Is(err, context.DeadlineExceeded) {
 			reason = err
 		}
-		if !pause(ctx, retryPause) {
+		if !wait.For(ctx, retryPause) {
 			return fmt.Errorf("%w: %w", store.ErrUnavailable, context.Cause(ctx))
 		}
 		if time.Now().After(deadline) {
 			return fmt.Errorf("%w: etcd: %s", store.ErrUnavailable, cmp.Or(reason, fmt.Errorf("no answer for %v", patience)).Error())
 		}
-	}
-}
-
-// pause reports whether some time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/weft/weft/internal/cluster/wait"
 )
 
 // lease is what the process's keys last for.
@@ -32,7 +34,7 @@ func (c *Catalog) setLease(l lease) {
 
 // keepLease renews a lease, and takes another when it is lost.
 func (c *Catalog) keepLease(seconds int64) {
-	for ok := true; ok; ok = pause(c.open, retryPause) {
+	for ok := true; ok; ok = wait.For(c.open, retryPause) {
 		ctx, cancel := context.WithTimeout(c.open, attemptTime)
 		granted, err := c.client.Grant(ctx, seconds)
 		if cancel(); err != nil {
@@ -41,7 +43,7 @@ func (c *Catalog) keepLease(seconds int64) {
 		alive, lost := context.WithCancel(c.open)
 		if renewals, err := c.client.KeepAlive(alive, granted.ID); err == nil {
 			c.setLease(lease{granted.ID, alive})
-			Signal(c.tidy)
+			wait.Signal(c.tidy)
 			for open := true; open; {
 				_, open = <-renewals
 			}

@@ -9,6 +9,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/weft/weft/internal/cluster/wait"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -26,7 +27,7 @@ func (c *Catalog) newPin(number uint64) (key string, unpin func()) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		delete(c.pins, key)
-		Signal(c.tidy)
+		wait.Signal(c.tidy)
 	}
 }
 

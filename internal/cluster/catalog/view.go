@@ -8,6 +8,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/weft/weft/internal/cluster/wait"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -161,21 +162,13 @@ func (c *Catalog) Changes() (head, writer <-chan struct{}) {
 func (c *Catalog) watch(key string) <-chan struct{} {
 	changed := make(chan struct{}, 1)
 	c.running.Go(func() {
-		for ok := true; ok; ok = pause(c.open, time.Second) {
+		for ok := true; ok; ok = wait.For(c.open, time.Second) {
 			ctx, cancel := context.WithCancel(clientv3.WithRequireLeader(c.open))
 			for range c.client.Watch(ctx, key, clientv3.WithCreatedNotify()) {
-				Signal(changed)
+				wait.Signal(changed)
 			}
 			cancel()
 		}
 	})
 	return changed
-}
-
-// Signal puts a token in a channel that has room for one, unless there is one.
-func Signal(tokens chan<- struct{}) {
-	select {
-	case tokens <- struct{}{}:
-	default:
-	}
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/weft/weft/internal/cluster/wait"
 )
 
 // retryPause is the wait after a call to etcd has failed.
@@ -50,7 +52,7 @@ func Join(ctx context.Context, client *clientv3.Client, self Member, opts Option
 	// The name may be held by the lease of a node that has crashed, and etcd may be slow for a moment.
 	patience := time.Now().Add(2 * opts.Lease)
 	err := r.register(ctx)
-	for (errors.Is(err, ErrNameTaken) || errors.Is(err, context.DeadlineExceeded)) && time.Now().Before(patience) && pause(ctx) {
+	for (errors.Is(err, ErrNameTaken) || errors.Is(err, context.DeadlineExceeded)) && time.Now().Before(patience) && wait.For(ctx, retryPause) {
 		err = r.register(ctx)
 	}
 	if err != nil {
@@ -64,15 +66,6 @@ func Join(ctx context.Context, client *clientv3.Client, self Member, opts Option
 	r.running.Go(func() { r.stayRegistered(ctx) })
 	r.running.Go(func() { r.follow(ctx, revision) })
 	return r, nil
-}
-
-func pause(ctx context.Context) bool {
-	select {
-	case <-time.After(retryPause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // register writes the node's key under a new lease. It takes the key from a process with the same address on the
@@ -123,7 +116,7 @@ func (r *Registry) stayRegistered(ctx context.Context) {
 		}
 		r.opts.Log.Warn("this node has lost its membership, and will join again")
 		for r.register(ctx) != nil {
-			if !pause(ctx) {
+			if !wait.For(ctx, retryPause) {
 				return
 			}
 		}
@@ -145,7 +138,7 @@ func (r *Registry) follow(ctx context.Context, revision int64) {
 	for {
 		r.watch(ctx, revision)
 		for listed := false; !listed; {
-			if !pause(ctx) {
+			if !wait.For(ctx, retryPause) {
 				return
 			}
 			var err error

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/cluster/catalog"
 	"github.com/weft/weft/internal/cluster/objects"
+	"github.com/weft/weft/internal/cluster/wait"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -18,12 +19,7 @@ const sweepShare = 10
 func (t *term) collect() {
 	config := t.replica.config
 	idleSince, sweptAt := map[uint64]time.Time{}, time.Now()
-	for tick := time.Tick(config.Grace / 4); ; {
-		select {
-		case <-tick:
-		case <-t.ctx.Done():
-			return
-		}
+	for wait.For(t.ctx, config.Grace/4) {
 		dropped, err := t.dropIdle(idleSince)
 		t.mu.Lock()
 		due := t.garbage || dropped || time.Since(sweptAt) > sweepShare*config.Grace

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/cluster/cache"
 	"github.com/weft/weft/internal/cluster/catalog"
+	"github.com/weft/weft/internal/cluster/wait"
 	"github.com/weft/weft/internal/store"
 )
 
@@ -60,7 +61,7 @@ func (r *Replica) SetCandidate(on bool) {
 			r.term.end()
 		}
 	})
-	catalog.Signal(r.wake)
+	wait.Signal(r.wake)
 }
 
 // govern looks at the writer's place, and takes it or leaves it if it should.
@@ -148,12 +149,7 @@ func (r *Replica) Probe(ctx context.Context) error {
 // watchStore ends the term if the object store does not answer. A transaction that cannot read would never get as far
 // as a failed upload.
 func (t *term) watchStore() {
-	for tick := time.Tick(t.replica.config.Lease / 2); ; {
-		select {
-		case <-tick:
-		case <-t.ctx.Done():
-			return
-		}
+	for wait.For(t.ctx, t.replica.config.Lease/2) {
 		if err := t.replica.Probe(t.ctx); err != nil && t.ctx.Err() == nil {
 			t.replica.config.Logger.Warn("the writer cannot reach the store, and steps down", "error", err)
 			t.end()
@@ -176,5 +172,5 @@ func (t *term) windUp() {
 	}
 	t.leadership.Close()
 	r.change(func() { r.term = nil })
-	catalog.Signal(r.wake)
+	wait.Signal(r.wake)
 }
