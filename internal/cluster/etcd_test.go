@@ -11,7 +11,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/weft/weft/internal/cluster/catalog"
 	"github.com/weft/weft/internal/cluster/clustertest"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // selfSigned returns the files of a certificate for loopback, which is its own authority, and of its key.
@@ -44,23 +44,17 @@ func selfSigned(t *testing.T) (certFile, keyFile string, config *tls.Config) {
 	return file(t, "cert.pem", string(certPEM)), file(t, "key.pem", string(keyPEM)), config
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 // TestInstalledEtcd runs on the system's etcd, which asks for a client certificate and a user who has just the prefix.
 func TestInstalledEtcd(t *testing.T) {
-	program, err := exec.LookPath("etcd")
-	if testing.Short() || err != nil && os.Getenv("CI") != "true" {
-		t.Skip("this needs etcd on the PATH, as from Debian's etcd-server, and is not short")
+	if testing.Short() {
+		t.Skip("starting processes is not short")
 	}
-	must(t, err)
+	program, err := exec.LookPath("etcd")
+	testkit.Need(t, err, "install Debian's etcd-server")
 	ctx := t.Context()
 	certFile, keyFile, config := selfSigned(t)
-	clients, peers := "https://"+freeAddress(t), "http://"+freeAddress(t)
+	free := testkit.FreeAddresses(t, "127.0.0.1", 2)
+	clients, peers := "https://"+free[0].String(), "http://"+free[1].String()
 	etcd := exec.CommandContext(ctx, program, "--data-dir", t.TempDir(), "--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers, "--bcrypt-cost", "4",
 		"--cert-file", certFile, "--key-file", keyFile, "--trusted-ca-file", certFile, "--client-cert-auth")
@@ -92,15 +86,15 @@ func TestInstalledEtcd(t *testing.T) {
 		misled <- out
 	}()
 	defer func() { wantText(t, string(<-misled), "cannot connect to etcd", "certificate") }()
-	entries := &ledger{t: t}
+	entries := &ledger{t: t} // This etcd waits for the disk, which on a busy machine may outlast a lease.
 	for _, n := range c.Nodes {
-		must(t, entries.add(ctx, n, ""))
+		c.Await(func() error { return entries.add(ctx, n, "") })
 	}
 	c.Writer().Kill()
 	for _, n := range c.Running() {
 		c.Await(func() error { return entries.add(ctx, n, "") })
-		must(t, entries.check(ctx, n))
-		must(t, questions[0].ask(ctx, t, n))
+		c.Await(func() error { return entries.check(ctx, n) })
+		c.Await(func() error { return questions[0].ask(ctx, t, n) })
 	}
 	c.AwaitMetric("weft_cluster_members", 2)
 }

@@ -30,6 +30,15 @@ func wantRows(t *testing.T, c *clustertest.Cluster, query string, want ...string
 	}
 }
 
+// awaitReady waits, since a node gives itself only a second to learn the latest commit.
+func awaitReady(c *clustertest.Cluster, n *node) {
+	c.Helper()
+	c.Await(func() error {
+		_, _, err := n.Send(c.Context(), "GET", "/ready", "")
+		return err
+	})
+}
+
 func wantText(t *testing.T, text string, pieces ...string) {
 	t.Helper()
 	for _, piece := range pieces {
@@ -58,13 +67,14 @@ func TestEveryNodeServesEverything(t *testing.T) {
 			{"POST", "/bigdata/namespace/kb/sparql", "application/x-www-form-urlencoded", "update=INSERT+DATA+{[]<x:mark>1}"},
 			{"POST", "/store?default", "text/turtle", "[] <x:mark> 1 ."},
 			{"POST", "/api/namespaces/kb/upload", "text/turtle", strings.Repeat("# so large that it is loaded in bulk\n", 40_000) + "[] <x:mark> 1 ."},
-			{"GET", "/ready", "", ""}, {"GET", "/", "", ""}, {"GET", "/api/namespaces", "", ""}, {"GET", "/bigdata/sparql?ESTCARD", "", ""},
+			{"GET", "/", "", ""}, {"GET", "/api/namespaces", "", ""}, {"GET", "/bigdata/sparql?ESTCARD", "", ""},
 		} {
 			if _, _, err := n.Send(ctx, r.method, r.target, r.body, "Content-Type", r.contentType); err != nil {
 				t.Errorf("%s: %s: %v", n.Name, r.target, err)
 			}
 		}
 		wantRows(t, c, "SELECT (COUNT(*) AS ?n) { ?s :mark 1 }", fmt.Sprint(4*(i+1)))
+		awaitReady(c, n)
 	}
 
 	follower := c.Others(leader)[0]
@@ -187,5 +197,6 @@ func TestNodesWithoutEtcdSaySo(t *testing.T) {
 	}
 	c.StartEtcd()
 	c.Await(func() error { return c.Nodes[0].Update(t.Context(), "INSERT DATA { <x:a> <x:p> 2 }") })
+	awaitReady(c, c.Nodes[1])
 	wantRows(t, c, "SELECT ?o { :a :p ?o }", "2")
 }

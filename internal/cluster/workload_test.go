@@ -15,6 +15,7 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/cluster/clustertest"
+	"github.com/weft/weft/internal/testkit"
 )
 
 func TestMain(m *testing.M) { clustertest.Main(m) }
@@ -102,9 +103,4 @@ func (q question) ask(ctx context.Context, t testing.TB, n *clustertest.Node) er
 	return err
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

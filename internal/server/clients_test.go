@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/server"
 	"github.com/weft/weft/internal/server/servertest"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // Each client leaves these statements behind, after checking its own answers.
@@ -27,11 +28,8 @@ func need(t *testing.T, err error, advice string) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("starting other programs is too slow for -short")
-	} else if err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("%v: %s", err, advice)
-	} else if err != nil {
-		t.Skipf("%v: %s", err, advice)
 	}
+	testkit.Need(t, err, advice)
 }
 
 func run(t *testing.T, program string, args ...string) string {

@@ -104,7 +104,7 @@ func TestDroppedClientCancels(t *testing.T) {
 }
 
 func TestStalledClientIsDropped(t *testing.T) {
-	for _, limits := range []call.Limits{{StallTimeout: 200 * time.Millisecond}, {Timeout: 300 * time.Millisecond}} {
+	for _, limits := range []call.Limits{{StallTimeout: time.Second}, {Timeout: 300 * time.Millisecond}} {
 		s := start(t, server.Options{Limits: limits})
 		if _, err := s.Dial(rawGet(get(servertest.Endless)+"&timeout=1h", "HTTP/1.1")).Read(make([]byte, 1)); err != nil {
 			t.Log(err) // on a slow machine the timeout comes first
@@ -119,7 +119,7 @@ func TestSlowUploadHoldsNoWriter(t *testing.T) {
 	s.AwaitJobs(1)
 	s.Post("/sparql", call.UpdateType, mark).Want(204)
 
-	s = start(t, server.Options{Limits: call.Limits{StallTimeout: 200 * time.Millisecond}})
+	s = start(t, server.Options{Limits: call.Limits{StallTimeout: time.Second}})
 	if status := statusOf(t, s.Dial(rawPost("/store?default", "text/turtle", 100))); status != 408 {
 		t.Errorf("an upload that stalls got %d", status)
 	}

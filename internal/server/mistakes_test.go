@@ -2,12 +2,14 @@ package server_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/servertest"
+	"github.com/weft/weft/internal/testkit"
 )
 
 func TestMistakenWritesChangeNothing(t *testing.T) {
@@ -28,11 +30,11 @@ func TestMistakenWritesChangeNothing(t *testing.T) {
 }
 
 func TestAnEndlessDocumentRunsOutOfTime(t *testing.T) {
-	var member bytes.Buffer
-	packer := gzip.NewWriter(&member)
-	_, _ = packer.Write(bytes.Repeat([]byte("#\n"), 1<<21))
-	packer.Close()
-	s, body := servertest.Start(t, servertest.Config{}), strings.Repeat(member.String(), 5000)
+	packer, err := zstd.NewWriter(nil)
+	testkit.Must(t, err)
+	// Ten gigabytes of comments, in a body so small that it is sent before the reply comes.
+	frame := packer.EncodeAll(bytes.Repeat([]byte("#\n"), 1<<21), nil)
+	s, body := servertest.Start(t, servertest.Config{}), strings.Repeat(string(frame), 2500)
 	s.Send("PUT", "/store?default&timeout=1s", body, "Content-Type", turtle).Want(503, "out of time")
 }
 

@@ -18,15 +18,11 @@ import (
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/cluster/objects"
 	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/vfs"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // stored is a bucket with one file, and a folder for a cache of it.
 type stored struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/internal/cluster/embedded"
 	"github.com/weft/weft/internal/cluster/objects"
 	"github.com/weft/weft/internal/cluster/objects/s3test"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // binaryDir is where Main has weft built.
@@ -88,7 +89,7 @@ func Start(t testing.TB, config Config) *Cluster {
 	c := &Cluster{TB: t, config: config, dir: t.TempDir()}
 	var err error
 	c.Program, err = build()
-	c.check(err)
+	testkit.Must(c, err)
 	rand.Read(c.subnet[:])
 	if c.store = objects.FolderURL(filepath.Join(c.dir, "store")); config.S3 {
 		c.s3 = s3test.Start(t)
@@ -98,7 +99,7 @@ func Start(t testing.TB, config Config) *Cluster {
 		c.StartEtcd()
 		t.Cleanup(func() { c.StopEtcd() })
 	}
-	c.check(os.WriteFile(c.secretFile(), []byte(rand.Text()+rand.Text()), 0o600))
+	testkit.Must(c, os.WriteFile(c.secretFile(), []byte(rand.Text()+rand.Text()), 0o600))
 	if config.DB != "" {
 		c.MustRun("publish", "--db", config.DB)
 	}
@@ -109,13 +110,6 @@ func Start(t testing.TB, config Config) *Cluster {
 	return c
 }
 
-func (c *Cluster) check(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
-}
-
 func (c *Cluster) secretFile() string { return filepath.Join(c.dir, "secret") }
 
 // StartEtcd starts the cluster's own etcd again, with its data and its port.
@@ -123,9 +117,11 @@ func (c *Cluster) StartEtcd() {
 	opts := embedded.Options{NoSync: true}
 	if c.etcd != nil {
 		opts.Port = c.etcd.Port()
+	} else {
+		opts.Port = testkit.FreeAddress(c).Port
 	}
 	etcd, err := embedded.Start(filepath.Join(c.dir, "etcd"), opts)
-	c.check(err)
+	testkit.Must(c, err)
 	c.etcd = etcd
 }
 

@@ -6,6 +6,8 @@ import (
 	"context"
 	"net"
 	"sync"
+
+	"github.com/weft/weft/internal/testkit"
 )
 
 // Link is a stretch of network that connections cross. Its zero value is whole.
@@ -78,7 +80,7 @@ func only(l *Link) func(string) []*Link { return func(string) []*Link { return [
 // proxy returns an address whose connections go to a target, across the links that the caller's host decides.
 func (c *Cluster) proxy(target string, linksFrom func(host string) []*Link) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	c.check(err)
+	testkit.Must(c, err)
 	c.Cleanup(func() { listener.Close() })
 	ctx := c.Context()
 	go func() {

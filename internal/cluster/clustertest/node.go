@@ -4,7 +4,6 @@ package clustertest
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,10 +12,14 @@ import (
 	"syscall"
 
 	"github.com/weft/weft/internal/cluster/launch"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // shownLogBytes is how much of each log a failed test shows.
 const shownLogBytes = 12 << 10
+
+// longLease outlasts any stall of a busy machine. A test that waits for a lease to run out gives a shorter one.
+const longLease = "30s"
 
 // Node is one weft process after another, with one name, address and cache. Requests may be sent from any
 // goroutine. All else is for the test's own.
@@ -45,7 +48,7 @@ func (c *Cluster) Add(flags ...string) *Node {
 	if c.config.Links {
 		host = fmt.Sprintf("127.%d.%d.%d", c.subnet[0], c.subnet[1], 1+number)
 		c.byHost.Store(host, n)
-		address := c.freeAddress(host)
+		address := testkit.FreeAddresses(c, host, 1)[0].String()
 		peer = []string{"--peer", address, "--advertise-peer", c.proxy(address, n.linksFrom)}
 		etcdFlags = []string{"--etcd", "http://" + c.proxy(strings.TrimPrefix(c.etcd.URL(), "http://"), only(&n.Etcd))}
 		if c.s3 != nil {
@@ -54,22 +57,15 @@ func (c *Cluster) Add(flags ...string) *Node {
 	}
 	n.env = c.environment(s3Address)
 	n.flags = slices.Concat(etcdFlags, peer, []string{
-		"--store", c.store, "--name", n.Name, "--cache", n.CacheDir(), "--secret-file", c.secretFile(),
+		"--store", c.store, "--name", n.Name, "--cache", n.CacheDir(), "--secret-file", c.secretFile(), "--lease", longLease,
 	}, c.config.Flags, flags)
 	var err error
 	n.log, err = os.Create(filepath.Join(c.dir, n.Name+".log"))
-	c.check(err)
+	testkit.Must(c, err)
 	c.Cleanup(n.cleanUp)
 	n.URL = n.start(host + ":0")
 	c.Nodes = append(c.Nodes, n)
 	return n
-}
-
-func (c *Cluster) freeAddress(host string) string {
-	listener, err := net.Listen("tcp", host+":0")
-	c.check(err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // linksFrom returns what a connection to the node crosses. A node calls from the address that it listens on.
@@ -88,7 +84,7 @@ func (n *Node) start(address string) (url string) {
 	c.Helper()
 	var err error
 	n.process, err = launch.Start(c.Context(), c.Program, n.env, n.log, append([]string{"--listen", address}, n.flags...)...)
-	c.check(err)
+	testkit.Must(c, err)
 	return n.process.URL
 }
 
@@ -98,7 +94,7 @@ func (n *Node) Start() { n.start(strings.TrimPrefix(n.URL, "http://")) }
 // Log returns all that the node has logged.
 func (n *Node) Log() string {
 	text, err := os.ReadFile(n.log.Name())
-	n.cluster.check(err)
+	testkit.Must(n.cluster, err)
 	return string(text)
 }
 

@@ -9,14 +9,10 @@ import (
 
 	"github.com/weft/weft/internal/cluster/catalog"
 	"github.com/weft/weft/internal/cluster/embedded"
+	"github.com/weft/weft/internal/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // await returns when a registry has just these members. If it never does, the test times out.
 func await(r *Registry, want ...Member) {
@@ -32,7 +28,8 @@ func TestMembership(t *testing.T) {
 	client, err := catalog.Connect(etcd.URL(), catalog.ConnectOptions{})
 	must(t, err)
 	defer client.Close()
-	ctx, opts := t.Context(), Options{Lease: 2 * time.Second, Log: slog.New(slog.DiscardHandler)}
+	// A write to etcd gets a quarter of the lease.
+	ctx, opts := t.Context(), Options{Lease: 12 * time.Second, Log: slog.New(slog.DiscardHandler)}
 	a, b := Member{Name: "a", Instance: "1", Peer: "a:1"}, Member{Name: "b", Instance: "2", Peer: "b:1"}
 	second, err := Join(ctx, client, b, opts)
 	must(t, err)

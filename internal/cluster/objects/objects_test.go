@@ -19,14 +19,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weft/weft/internal/cluster/objects/s3test"
+	"github.com/weft/weft/internal/testkit"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestAddresses(t *testing.T) {
 	(&s3test.Server{}).Setenv(t, "127.0.0.1:1")
@@ -154,8 +150,8 @@ func TestS3Retries(t *testing.T) {
 			defer server.Close()
 			(&s3test.Server{}).Setenv(t, server.Listener.Addr().String())
 			b, err := Open("s3://bucket")
-			if must(t, err); strings.HasPrefix(c.name, "silent") {
-				b.(*s3).stall = time.Second
+			if must(t, err); c.name == "silent" { // No answer has to beat this limit.
+				b.(*s3).stall = 10 * time.Millisecond
 			}
 			got := make([]byte, 4)
 			err = b.ReadAt(t.Context(), "name", got, 8)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/weft/weft/internal/cluster/member"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // roster is a list of members of which the first is this node.
@@ -59,9 +60,7 @@ func transport(t *testing.T, letters ...string) Transport {
 
 func serve(t *testing.T, with Transport, name, address string) (member.Member, *Server) {
 	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	server := with.NewServer("first " + name)
 	t.Cleanup(server.Stop)
 	go func() { _ = server.Serve(listener) }()
@@ -71,9 +70,7 @@ func serve(t *testing.T, with Transport, name, address string) (member.Member, *
 func startPool(t *testing.T, with Transport, members ...member.Member) (*Pool, *roster) {
 	r := &roster{members: members, changed: make(chan struct{})}
 	p, err := NewPool(r, with, members[0].Peer, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	t.Cleanup(p.Close)
 	p.AwaitFirstHeartbeats()
 	return p, r
@@ -105,16 +102,14 @@ func TestOnlyNodesWithTheSecretAnswerEachOther(t *testing.T) {
 func TestConnectionsEndWithTheirNodes(t *testing.T) {
 	with := transport(t, "a")
 	a, _ := serve(t, with, "a", "127.0.0.1:0")
-	b, server := serve(t, with, "b", "127.0.0.1:0")
+	b, server := serve(t, with, "b", testkit.FreeAddress(t).String())
 	p, members := startPool(t, with, a, b)
 	connect := func() *Conn {
 		for !slices.Equal(p.Usable(), []member.Member{a, b}) {
 			time.Sleep(time.Millisecond)
 		}
 		conn, err := p.Conn("b")
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, err)
 		return conn
 	}
 	awaitLoss := func(conn *Conn) {

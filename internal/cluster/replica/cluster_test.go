@@ -19,16 +19,12 @@ import (
 	"github.com/weft/weft/internal/cluster/catalog"
 	"github.com/weft/weft/internal/cluster/embedded"
 	"github.com/weft/weft/internal/cluster/objects"
+	"github.com/weft/weft/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func wantIs(t testing.TB, err, want error) {
 	t.Helper()
@@ -62,7 +58,7 @@ type cluster struct {
 func newCluster(t testing.TB) *cluster {
 	c := &cluster{t: t, etcdDir: t.TempDir(), config: Config{Grace: 100 * time.Millisecond}}
 	var err error
-	c.etcd, err = embedded.Start(c.etcdDir, embedded.Options{NoSync: true})
+	c.etcd, err = embedded.Start(c.etcdDir, embedded.Options{Port: testkit.FreeAddress(t).Port, NoSync: true})
 	must(t, err)
 	t.Cleanup(func() { c.etcd.Close() })
 	c.bucket, err = objects.Open(objects.FolderURL(t.TempDir()))

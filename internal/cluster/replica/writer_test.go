@@ -115,18 +115,26 @@ func TestLostAnswers(t *testing.T) {
 				cluster.config.Grace = time.Hour
 				a, b, want := cluster.add(), cluster.add(), []string{}
 				var late *heldTxn
-				a.onFirstCommit(func(ctx context.Context, request *heldTxn) (*clientv3.TxnResponse, error) {
-					if late = request; c.arrives {
-						_, err := request.send(ctx)
-						must(t, err)
+				attempts := 0
+				a.etcd.set(func(ctx context.Context, request *heldTxn) (*clientv3.TxnResponse, error) {
+					if !request.commits() {
+						return request.send(ctx)
 					}
-					if c.overtaken {
+					if attempts++; attempts == 1 {
+						if late = request; c.arrives {
+							_, err := request.send(t.Context())
+							must(t, err)
+						}
+						return nil, errInjected
+					}
+					// This is done within the second attempt, so that the writer has not given up however long it takes.
+					if attempts == 2 && c.overtaken {
 						cluster.expireWriter()
 						must(t, cluster.writer(b).insert("other"))
 						must(t, b.db.Compact(t.Context()))
 						want = append(want, "[<x:other>]")
 					}
-					return nil, errInjected
+					return request.send(t.Context())
 				})
 				if wantIs(t, write(a, "own"), c.want); c.want == nil {
 					want = append(want, "[<x:own>]")

@@ -22,6 +22,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/weft/weft/internal/testkit"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of each view, light, dark and narrow, into this folder")
@@ -70,9 +72,8 @@ func needChromium(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the browser is too slow for -short")
 	}
-	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("the browser tests need chromium on PATH, as from: apt-get install chromium")
-	}
+	_, err := exec.LookPath("chromium")
+	testkit.Need(t, err, "install Debian's chromium")
 }
 
 func (s *site) open(t *testing.T, fragment string) *tab {

@@ -3,7 +3,6 @@ package s3test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/weft/weft/internal/testkit"
 )
 
 const (
@@ -35,46 +36,40 @@ func Start(t testing.TB) *Server {
 		t.Skip("SeaweedFS takes 15 seconds to start")
 	}
 	weed, err := exec.LookPath("weed")
-	if err != nil {
-		const hint = "this test needs SeaweedFS's weed on the PATH: micromamba create --prefix DIR --channel conda-forge seaweedfs"
-		if os.Getenv("CI") == "true" {
-			t.Fatal(hint)
-		}
-		t.Skip(hint)
-	}
+	testkit.Need(t, err, "put SeaweedFS on the PATH: micromamba create --prefix DIR --channel conda-forge seaweedfs")
 	dir := t.TempDir()
 	config, log := filepath.Join(dir, "s3.json"), filepath.Join(dir, "log")
-	must(t, os.WriteFile(config, fmt.Appendf(nil,
+	testkit.Must(t, os.WriteFile(config, fmt.Appendf(nil,
 		`{"identities": [{"name": "test", "actions": ["Admin"], "credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, accessKey, secretKey), 0o600))
 	output, err := os.Create(log)
-	must(t, err)
+	testkit.Must(t, err)
 	defer output.Close()
 
 	parts := []string{"s3", "filer", "master", "volume"}
-	ports := freePorts(t, 2*len(parts))
+	free := testkit.FreeAddresses(t, "127.0.0.1", 2*len(parts))
 	cmd := exec.Command(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=4096", "-volume.max=64", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
 		"-s3", "-s3.config="+config, "-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock")
 	for i, part := range parts {
-		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, free[2*i].Port), fmt.Sprintf("-%s.port.grpc=%d", part, free[2*i+1].Port))
 	}
 	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	must(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		for i, part := range parts { // It has no setting for where these go.
-			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*i+1]))
+			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, free[2*i+1].Port))
 		}
 		if said, _ := os.ReadFile(log); t.Failed() {
 			t.Logf("the end of SeaweedFS's log:\n%s", said[max(len(said)-4000, 0):])
 		}
 	})
 
-	s := &Server{Addr: fmt.Sprintf("127.0.0.1:%d", ports[0]), Bucket: "weft"}
+	s := &Server{Addr: free[0].String(), Bucket: "weft"}
 	s.Client, err = minio.NewCore(s.Addr, &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: region, MaxRetries: 1})
-	must(t, err)
+	testkit.Must(t, err)
 	// The first write makes a volume, and the second then waits out the master's 15 seconds of warming up.
 	for start, written := time.Now(), 0; written < 2; time.Sleep(100 * time.Millisecond) {
 		_ = s.Client.MakeBucket(t.Context(), s.Bucket, minio.MakeBucketOptions{})
@@ -100,22 +95,5 @@ func (s *Server) Setenv(t testing.TB, endpoint string) {
 	for _, variable := range s.Env(endpoint) {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
-	}
-}
-
-func freePorts(t testing.TB, n int) (ports []int) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer l.Close()
-		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
