@@ -151,6 +151,14 @@ func (c *tableCursor) Decode(i, from, to int, dst []batch.ID) {
 // firstRank returns the number of rows before the block.
 func (c *tableCursor) firstRank() int { return c.file.firstRank + c.block*BlockRows }
 
+// rank moves to k, and returns the number of rows before it.
+func (c *tableCursor) rank(k Key) int {
+	if !c.Seek(k) {
+		return c.table.rows
+	}
+	return c.firstRank() + rankInBlock(c, c.file.width, k)
+}
+
 func (c *tableCursor) isDecoded(i int) bool { return c.decoded>>i&1 != 0 }
 
 // repeatsNoTriple reports whether the block has the flag noRepeats.

@@ -13,6 +13,8 @@ import (
 //	padding    zeros, to a multiple of 64 bytes
 //	directory  level 0 has an entry for each block; each further level has the last entry of every node of
 //	           fanout entries in the level below; the top level is one node
+//	tallies    for each full node of level 0, how many distinct values the first 1, 2, ... width-1 columns have
+//	           from the file's start to the node's end (8 bytes each)
 //	trailer    the first row (4 x 8 bytes) | rows (8) | width (8) | offset of the directory (8)
 //
 // An entry is the block's last row (width x 8 bytes) and its location (8 bytes).
@@ -76,6 +78,7 @@ type file struct {
 	firstRank   int // in the table
 	first, last Key
 	levels      []level // from level 0 up
+	tallies     int64   // their offset
 }
 
 // openFile reads the trailer and checks it against the file's length. It may abort.
@@ -92,7 +95,7 @@ func openFile(b *blob.File) (f file, err error) {
 		return f, b.Corrupt(end, "the index's trailer is out of range")
 	}
 	f = file{blob: b, width: int(width), rows: int(rows), graphMask: -batch.ID(width - tripleWidth)}
-	if f.layLevels(int64(offset)) != end {
+	if f.tallies = f.layLevels(int64(offset)); f.tallies+int64(f.rows/TallyRows*tallySize(f.width)) != end {
 		return f, b.Corrupt(end, "the index's directory does not fit its row count")
 	}
 	if rows > 0 {

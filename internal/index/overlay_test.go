@@ -69,6 +69,7 @@ func TestOverlay(t *testing.T) {
 		for _, v := range versions[1:] { // after all the edits, none of which may reach an earlier version
 			checkCursor(t, r, v.overlay.View(), v.rows(all), width)
 			checkCounts(t, r, v.overlay.View(), v.rows(all))
+			checkDistinct(t, r, v.overlay.View(), v.rows(all), width)
 		}
 
 		last := versions[len(versions)-1]

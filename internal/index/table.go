@@ -61,10 +61,7 @@ func (t *Table) Cursor() Cursor { return newTableCursor(t) }
 func (t *Table) Rank(k Key) int {
 	c := newTableCursor(t)
 	defer c.Close()
-	if !c.Seek(k) {
-		return t.rows
-	}
-	return c.firstRank() + rankInBlock(c, c.file.width, k)
+	return c.rank(k)
 }
 
 // KeyAt implements [View].

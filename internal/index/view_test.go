@@ -243,6 +243,28 @@ func checkCounts(t *testing.T, r *rand.Rand, view View, counted []Key) {
 	}
 }
 
+// checkDistinct checks a view's counts of distinct keys, in spans that start and end at such keys.
+func checkDistinct(t *testing.T, r *rand.Rand, view View, rows []Key, width int) {
+	t.Helper()
+	for range 12 {
+		columns := 1 + r.IntN(width)
+		s := Span{randomBound(r, rows, 0), randomBound(r, rows, len(rows))}
+		clear(s.Lo[r.IntN(columns+1):])
+		if clear(s.Hi[columns:]); r.IntN(3) == 0 {
+			s.Hi = Prefixed().Hi
+		}
+		want := 0
+		for from, i := rankIn(rows, s.Lo), rankIn(rows, s.Hi)-1; i >= from; i-- {
+			if i == from || !slices.Equal(rows[i][:columns], rows[i-1][:columns]) {
+				want++
+			}
+		}
+		if got := DistinctCounterOf(view).Distinct(s, columns); got != want {
+			t.Fatalf("Distinct(%v, %d) = %d, want %d", s, columns, got, want)
+		}
+	}
+}
+
 func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, r *rand.Rand)) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(seed, 0))) })
@@ -256,6 +278,7 @@ func TestTable(t *testing.T) {
 		table := randomTable(t, r, rows, width)
 		checkCursor(t, r, table, rows, width)
 		checkCounts(t, r, table, rows)
+		checkDistinct(t, r, table, rows, width)
 	})
 }
 
@@ -270,6 +293,8 @@ func TestDeepDirectory(t *testing.T) {
 		check(t, err)
 		checkCursor(t, r, table, rows, tripleWidth)
 		checkCounts(t, r, table, rows)
+		checkDistinct(t, r, table, rows, tripleWidth)
+		checkDistinct(t, r, randomTable(t, r, rows, tripleWidth), rows, tripleWidth)
 	}
 }
 
@@ -327,6 +352,9 @@ func TestMerge(t *testing.T) {
 		view := Merge(defaultGraph, randomTable(t, r, quads, quadWidth), graphs)
 		checkCursor(t, r, view, want, tripleWidth)
 		checkCounts(t, r, view, counted)
+		if DistinctCounterOf(view) != nil {
+			checkDistinct(t, r, view, want, tripleWidth)
+		}
 		if view.Exact() && len(counted) != len(want) {
 			t.Errorf("a view that counts %d for %d rows is exact", len(counted), len(want))
 		}

@@ -24,7 +24,9 @@ type Writer struct {
 	rows        int // in finished blocks
 	first, last Key
 	block       []byte
-	directory   []byte // level 0
+	directory   []byte           // level 0
+	heads       [tripleWidth]int // for each number of columns, less 1
+	tallies     []byte
 	err         error
 }
 
@@ -34,7 +36,7 @@ func NewWriter(w *blob.Writer, width int) *Writer {
 		panic(fmt.Sprintf("index: rows of width %d", width))
 	}
 	w.SetKind(fileKind)
-	return &Writer{out: w, width: width}
+	return &Writer{out: w, width: width, last: noTriple}
 }
 
 // Append adds rows, given as columns of one length. They must be sorted and distinct, also across calls.
@@ -86,9 +88,23 @@ func (w *Writer) writeBlock(cols [][]batch.ID) {
 		where |= noRepeats
 	}
 	w.rows += len(cols[0])
-	w.last = rowOf(cols, len(cols[0])-1)
+	last := rowOf(cols, len(cols[0])-1)
+	w.tally(cols, last)
+	w.last = last
 	w.directory = binary.LittleEndian.AppendUint64(appendKey(w.directory, w.last, w.width), uint64(where))
 	_, w.err = w.out.Write(w.block)
+}
+
+// tally adds the heads of a block that ends in last, and notes the counts if that fills a node.
+func (w *Writer) tally(cols [][]batch.ID, last Key) {
+	for i := range w.width - 1 {
+		if !agree(w.last, last, i+1) {
+			w.heads[i] += countHeads(cols[:i+1], w.last)
+		}
+		if w.rows%TallyRows == 0 {
+			w.tallies = binary.LittleEndian.AppendUint64(w.tallies, uint64(w.heads[i]))
+		}
+	}
 }
 
 func rowOf(cols [][]batch.ID, row int) (k Key) {
@@ -129,7 +145,7 @@ func (w *Writer) Close() error {
 	}
 	// The blob keeps its first error for Close.
 	_, _ = w.out.Write(make([]byte, -w.out.Offset()&(lineSize-1)))
-	_, _ = w.out.Write(appendTrailer(w.withUpperLevels(), w.first, w.rows, w.width, w.out.Offset()))
+	_, _ = w.out.Write(appendTrailer(append(w.withUpperLevels(), w.tallies...), w.first, w.rows, w.width, w.out.Offset()))
 	return w.out.Close()
 }
 
