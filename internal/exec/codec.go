@@ -26,7 +26,7 @@ import (
 // travellers are the types that an interface may hold. An operator of any other stays on the coordinator.
 var travellers = []reflect.Type{
 	reflect.TypeFor[*Scan](), reflect.TypeFor[*Values](), reflect.TypeFor[*Transfer](), reflect.TypeFor[*Union](),
-	reflect.TypeFor[*Spread](), reflect.TypeFor[*Group](), reflect.TypeFor[*Sort](),
+	reflect.TypeFor[*Spread](), reflect.TypeFor[*Group](), reflect.TypeFor[*Sort](), reflect.TypeFor[*DistinctCount](),
 	reflect.TypeFor[*IndexJoin](), reflect.TypeFor[*HashJoin](), reflect.TypeFor[*Intersect](), reflect.TypeFor[*Meet](),
 	reflect.TypeFor[*Apply](), reflect.TypeFor[*Exists](), reflect.TypeFor[*Closure](), reflect.TypeFor[*Fork](),
 	reflect.TypeFor[*Split](), reflect.TypeFor[*Filter](), reflect.TypeFor[*Within](), reflect.TypeFor[*Unify](),

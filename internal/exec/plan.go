@@ -203,7 +203,7 @@ func narrowPipelined(steps *[]Step, n need) need {
 }
 
 func (p *Pipeline) narrow(n need) {
-	n = narrowPipelined(&p.Steps, n)
+	n = p.countDistinct(narrowPipelined(&p.Steps, n))
 	p.Source.estimate().passes, p.Source.estimate().wanted = n.vars, n
 	p.Source.narrow(n)
 }

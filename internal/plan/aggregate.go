@@ -169,7 +169,10 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	if !s.clustersWithin(keys) && (s.clustersWithin(input.groupedBy) || manyPairs) {
 		p.group(s, exec.Grouping{Keys: input.groupedBy.List()}, false, goal{})
 		for i := range spec.Aggregates {
-			spec.Aggregates[i].Distinct = false
+			each := &spec.Aggregates[i]
+			if each.Distinct = false; each.Total {
+				each.Args = nil
+			}
 		}
 	}
 	if concatenates {
