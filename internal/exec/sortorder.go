@@ -1,13 +1,11 @@
 package exec
 
 import (
-	"bytes"
 	"cmp"
 	"math/bits"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
-	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/expr"
 	"github.com/weft/weft/internal/simd"
 )
@@ -16,8 +14,6 @@ import (
 type sortOrder struct {
 	op     *Sort
 	values *expr.Order
-	// local reads the terms that the query has made.
-	local *dict.Reader
 }
 
 func (s *Sort) newOrder(r *run) *sortOrder { return &sortOrder{op: s, values: expr.NewOrder(r.env())} }
@@ -93,7 +89,7 @@ func (o *sortOrder) compare(a *table, i int, b *table, j int) int {
 		}
 	}
 	for c := 0; o.op.Total && c < len(a.cols); c++ {
-		if sign := o.compareTerms(a.run, a.cols[c][i], b.cols[c][j]); sign != 0 {
+		if sign := o.compareTerms(a.cols[c][i], b.cols[c][j]); sign != 0 {
 			return sign
 		}
 	}
@@ -113,15 +109,11 @@ func (o *sortOrder) rankValues(t *table, key SortKey, ranks []uint64) {
 
 // compareTerms orders terms in some way that is the same in every run: by ID, except for local terms, whose
 // IDs depend on timing and which therefore go by their keys, after all others.
-func (o *sortOrder) compareTerms(r *run, a, b batch.ID) int {
+func (o *sortOrder) compareTerms(a, b batch.ID) int {
 	if !a.IsLocal() || !b.IsLocal() {
 		return cmp.Or(simd.One(a.IsLocal())-simd.One(b.IsLocal()), cmp.Compare(a, b))
 	}
-	if o.local == nil {
-		o.local = r.plan.Env.Terms.NewReader()
-	}
-	// A local term's key lies in the query's pages, so reading another leaves it valid.
-	return bytes.Compare(o.local.Key(a), o.local.Key(b))
+	return o.values.CompareKeys(a, b)
 }
 
 // rankTerms gives ranks that agree with compareTerms.
@@ -141,7 +133,7 @@ func (o *sortOrder) rankTerms(r *run, ids []batch.ID, ranks []uint64) {
 		if compared++; compared%pauseRows == 0 {
 			r.pause()
 		}
-		return o.compareTerms(r, ids[a], ids[b])
+		return o.compareTerms(ids[a], ids[b])
 	}
 	slices.SortFunc(local, compare)
 	rank := uint64(1) << 63

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/weft/weft/internal/batch"
@@ -38,7 +37,7 @@ func NewAggregator(op sparql.AggregateOp, separator string, env *Env) Aggregator
 	case sparql.Max:
 		return &extreme{choice: choice{env: env, writer: w}, order: NewOrder(env), sign: 1}
 	case sparql.Sample:
-		return &sampler{choice: choice{env: env, writer: w}}
+		return &sampler{choice{env: env, writer: w}, NewOrder(env)}
 	}
 	return &joiner{env: env, writer: w, separator: separator}
 }
@@ -117,7 +116,7 @@ func (c *choice) mergeInto(a Aggregator, into []int32, count int) {
 // sampler is SAMPLE. It picks the least ID that is not local, or else the least key.
 type sampler struct {
 	choice
-	key []byte
+	order *Order
 }
 
 func (s *sampler) Add(groups []int32, count int, values []batch.ID, _ []uint64) {
@@ -127,15 +126,10 @@ func (s *sampler) Add(groups []int32, count int, values []batch.ID, _ []uint64) 
 		case id == batch.Unbound:
 		case !id.IsLocal() && !old.IsLocal():
 			*old = min(*old, id)
-		case !id.IsLocal() || *old == nothingYet || old.IsLocal() && s.keyLess(id, *old):
+		case !id.IsLocal() || *old == nothingYet || old.IsLocal() && s.order.CompareKeys(id, *old) < 0:
 			*old = id
 		}
 	}
-}
-
-func (s *sampler) keyLess(a, b batch.ID) bool {
-	s.key = append(s.key[:0], s.writer.reader.Key(a)...)
-	return bytes.Compare(s.key, s.writer.reader.Key(b)) < 0
 }
 
 func (s *sampler) Merge(other Aggregator, into []int32, count int) {

@@ -94,8 +94,11 @@ func (o *Order) Compare(a, b batch.ID) int {
 	if order := o.CompareValues(a, b); order != 0 || a == b {
 		return order
 	}
-	return bytes.Compare(o.left.Key(a), o.right.Key(b))
+	return o.CompareKeys(a, b)
 }
+
+// CompareKeys orders two IDs by the keys of their terms.
+func (o *Order) CompareKeys(a, b batch.ID) int { return bytes.Compare(o.left.Key(a), o.right.Key(b)) }
 
 // approximate gives each ID a float64, such that two that differ are in the order of their terms. It is NaN for all
 // but the numbers that are cheap to read or, if the first that it ever saw was a date or a time, those of that type.

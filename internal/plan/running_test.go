@@ -41,6 +41,18 @@ func TestPagesAddUpAtAnyThreadCount(t *testing.T) {
 	}
 }
 
+// Only a computed value tells these rows apart, and its ID depends on timing.
+func TestTiesAreBrokenByComputedValues(t *testing.T) {
+	for _, value := range []string{`?n * 1e0`, `STR(?n)`} {
+		rows := func(numbers string) []string {
+			return answer(t, testNetwork().snapshot, `SELECT ?v { VALUES (?k ?n) { `+numbers+` } BIND(`+value+` AS ?v) } ORDER BY ?k LIMIT 2`, plan.Options{})
+		}
+		if forwards, backwards := rows(`(0 1) (0 2) (0 3)`), rows(`(0 3) (0 2) (0 1)`); len(forwards) != 2 || !slices.Equal(forwards, backwards) {
+			t.Errorf("%s: the page is %v or %v, as the rows come", value, forwards, backwards)
+		}
+	}
+}
+
 func TestLimitStopsItsInput(t *testing.T) {
 	for _, opts := range withClusters(t) {
 		for _, query := range []string{
