@@ -43,6 +43,10 @@ type frame struct {
 	width int
 }
 
+func frameOf(lowest, highest uint64) frame {
+	return frame{lowest, (bits.Len64(highest-lowest) + 7) / 8}
+}
+
 func (b *block) pieces() int { return len(b.starts) - 1 }
 
 func (b *block) rows() int { return int(b.starts[b.pieces()]) }
@@ -154,7 +158,7 @@ func layOut(chunks []chunk) block {
 			lo, hi := simd.Bounds(c.rows.words(i))
 			lowest, highest = min(lowest, lo), max(highest, hi)
 		}
-		b.frames = append(b.frames, frame{lowest, (bits.Len64(highest-lowest) + 7) / 8})
+		b.frames = append(b.frames, frameOf(lowest, highest))
 		b.rowBytes += b.frames[i].width
 	}
 	return b
@@ -179,7 +183,7 @@ func (f frame) unpack(values []uint64, src []byte) {
 
 // read appends a piece to a table, through a buffer of the table's scope. It fails through batch.Abort.
 func (b *block) read(piece int, into *table, buffer *[]byte) {
-	at, n := into.rows, int(b.starts[piece+1]-b.starts[piece])
+	n := int(b.starts[piece+1] - b.starts[piece])
 	if n == 0 {
 		return
 	}
@@ -191,13 +195,7 @@ func (b *block) read(piece int, into *table, buffer *[]byte) {
 		data = fit(into.run, buffer, n*b.rowBytes+slack)
 		batch.Must(b.file.Read(data[:n*b.rowBytes], b.offset+int64(start)))
 	}
-	weighted := len(b.frames) > len(into.cols)
-	if weighted {
-		into.keepMultiplicities()
-	}
-	if into.setRows(at + n); into.mult != nil && !weighted {
-		fill(into.mult[at:], 1)
-	}
+	at := into.extend(n, len(b.frames) > len(into.cols))
 	for i, f := range b.frames {
 		f.unpack(into.words(i)[at:], data)
 		data = data[n*f.width:]

@@ -159,8 +159,7 @@ func (a *answerer) collect(m *matches, from, to int, values *table) {
 			at += len(countFrom(rows[at:at+int(count)], int(m.start[from+i])))
 		}
 	}
-	at = values.rows
-	values.setRows(at + total)
+	at = values.extend(total, false)
 	for i, col := range values.cols {
 		gather(col[at:], m.cols[i], rows)
 	}

@@ -157,11 +157,8 @@ func (mt *meeter) keepPicked() {
 	if len(mt.paths.picked) == 0 {
 		return
 	}
-	at, paths := mt.found.rows, mt.paths.rows
-	if paths.mult != nil {
-		mt.found.keepMultiplicities()
-	}
-	mt.found.setRows(at + len(mt.paths.picked))
+	paths := mt.paths.rows
+	at := mt.found.extend(len(mt.paths.picked), paths.mult != nil)
 	for i, v := range mt.found.vars {
 		gather(mt.found.cols[i][at:], paths.cols[slices.Index(paths.vars, v)], mt.paths.picked)
 	}

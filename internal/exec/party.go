@@ -63,7 +63,7 @@ func newParty(e *execution, s *shipment, nodes *Placement, self int) *party {
 		edges: make([]edge, s.Edges), answers: map[uint64][]byte{}, figures: map[int][]byte{},
 	}
 	for i := range p.edges {
-		p.edges[i].links = make([]link, p.size())
+		p.edges[i].channels = make([]channel, p.size())
 	}
 	e.party, p.changed.L = p, &p.mu
 	p.tasks.Go(func() {
@@ -178,9 +178,9 @@ func (p *party) dispatch(from int, kind byte, number int, in reader) {
 	case rowsMessage, lastRowsMessage:
 		p.edges[number].inbox = append(p.edges[number].inbox, parcel{from, in, kind == lastRowsMessage})
 	case creditMessage:
-		p.edges[number].links[from].onTheWay -= int(in.uvarint())
+		p.edges[number].channels[from].onTheWay -= int(in.uvarint())
 	case filterMessage:
-		p.edges[number].links[from].addFilter(in)
+		p.edges[number].channels[from].addFilter(in)
 	case questionMessage:
 		p.Lookups[number].take(p, from, in)
 	case answerMessage:

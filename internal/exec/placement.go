@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
 )
 
 const (
@@ -74,6 +75,11 @@ func newPartitioning(stored, added batch.Range, forced int) partitioning {
 
 // foreign returns the IDs that mean something only on one node. Their terms travel by value.
 func (p *partitioning) foreign() batch.Range { return batch.Range{Lo: p.Added.Hi, Hi: batch.False} }
+
+func (p *partitioning) anyForeign(ids []batch.ID) bool {
+	_, highest := simd.Bounds(ids)
+	return highest >= p.foreign().Lo && slices.ContainsFunc(ids, p.foreign().Contains)
+}
 
 // slotOf returns the slot of a term that is not foreign. Inline values have no dense ranges, so they go by hash.
 func (p *partitioning) slotOf(id batch.ID) uint64 {

@@ -60,7 +60,7 @@ func (s *keySet) compact(r *run, keys int) *keySet {
 	return short
 }
 
-func (l *link) addFilter(in reader) {
+func (c *channel) addFilter(in reader) {
 	f := remoteFilter{Var(in.uvarint()), keySet{lowest: batch.ID(in.uvarint()), highest: batch.ID(in.uvarint())}}
 	isBloom := in.uvarint() != 0
 	words := make([]uint64, len(in)/8)
@@ -72,32 +72,26 @@ func (l *link) addFilter(in reader) {
 	} else {
 		f.set.exact = rankMap{f.set.lowest, f.set.highest, words}
 	}
-	l.filters = append(l.filters, f)
+	c.filters = append(c.filters, f)
 }
 
 func (s *sender) learnFilters() {
 	s.party.mu.Lock()
 	defer s.party.mu.Unlock()
 	for node := range s.filters {
-		s.filters[node] = s.party.edges[s.op.Edge].links[node].filters
+		s.filters[node] = s.party.edges[s.op.Edge].channels[node].filters
 	}
 }
 
-// keep drops those of some rows that the other node has no match for. It knows that node's foreign terms by no ID.
-func (f *remoteFilter) keep(b *batch.Batch, rows []int32, foreign batch.Range) []int32 {
-	ids, kept := column(b, f.v), 0
-	for _, row := range rows {
-		rows[kept] = row
-		kept += f.set.bit(ids[row]) | simd.One(foreign.Contains(ids[row]))
+// sift drops those of some rows that the other node has no match for. That node knows a foreign term by another ID, so
+// rows that have one among them are all kept.
+func (s *sender) sift(f *remoteFilter, b *batch.Batch, rows []int32) []int32 {
+	ids := fit(s.run, &s.ids, len(rows))
+	if gather(ids, column(b, f.v), rows); s.party.Partitions.anyForeign(ids) {
+		return rows
 	}
-	return rows[:kept]
-}
-
-// bit returns 1 for an ID that may be in the set, and otherwise 0.
-func (s *keySet) bit(id batch.ID) int {
-	if s.bloom == nil {
-		return s.exact.bit(id)
-	}
-	word, mask := s.bitsOf(id)
-	return simd.One(s.bloom[word]&mask == mask)
+	passed := f.set.keep(ids, fit(s.run, &s.passed, len(rows)))
+	s.actual.addFiltered(len(rows) - len(passed))
+	gather(rows, rows, passed)
+	return rows[:len(passed)]
 }

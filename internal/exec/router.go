@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/internal/batch"
@@ -68,7 +66,7 @@ func (r *router) sameEverywhere(keys [][]batch.ID) [][]batch.ID {
 	foreign := r.party.Partitions.foreign()
 	r.keys, r.buffers = append(r.keys[:0], keys...), append(r.buffers, make([][]batch.ID, len(keys)-len(r.buffers))...)
 	for c, col := range keys {
-		if _, highest := simd.Bounds(col); highest < foreign.Lo || !slices.ContainsFunc(col, foreign.Contains) {
+		if !r.party.Partitions.anyForeign(col) {
 			continue
 		}
 		r.keys[c] = fit(r.run, &r.buffers[c], len(col))

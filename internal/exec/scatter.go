@@ -76,14 +76,6 @@ func (p *parted) cost() float64 {
 // replay pushes a partition's rows, with buffers of the scope r.
 func (p *parted) replay(r *run, partition int, next sink) error {
 	b := r.newBatch()
-	push := func(t *table, from, to int) error {
-		for ; from < to; from += r.batchSize {
-			if err := next(t.view(b, from, min(from+r.batchSize, to))); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	var buffer []byte
 	read := newTable(r, p.vars)
 	defer func() {
@@ -92,7 +84,7 @@ func (p *parted) replay(r *run, partition int, next sink) error {
 	}()
 	for i := range p.blocks {
 		if p.blocks[i].read(partition, read, &buffer); read.rows >= r.batchSize/2 || i == len(p.blocks)-1 {
-			if err := push(read, 0, read.rows); err != nil {
+			if err := read.eachBatch(b, 0, read.rows, next); err != nil {
 				return err
 			}
 			read.setRows(0)
@@ -102,7 +94,7 @@ func (p *parted) replay(r *run, partition int, next sink) error {
 		if i%8 == 0 {
 			r.pause()
 		}
-		if err := push(c.rows, int(c.starts[partition]), int(c.starts[partition+1])); err != nil {
+		if err := c.rows.eachBatch(b, int(c.starts[partition]), int(c.starts[partition+1]), next); err != nil {
 			return err
 		}
 	}

@@ -89,14 +89,18 @@ type sender struct {
 	flushedAt   time.Duration
 	router      router
 	packer      packer
+	picker      picker
 	keys        [][]batch.ID
 	filters     [][]remoteFilter // by node
+	ids         []batch.ID
+	passed      []int32
 }
 
 func newSender(t *Transfer, w *worker) *sender {
 	s := &sender{worker: w, op: t, held: make([]*table, 1), flushedAt: clock(), packer: newPacker(w.run)}
 	if t.Way == routing || t.Way == repartitioning {
 		s.held, s.router, s.filters = make([]*table, w.party.size()), newRouter(w.run), make([][]remoteFilter, w.party.size())
+		s.picker = newPicker(w.run, t.Vars.List())
 	}
 	for i := range s.held {
 		s.held[i] = newTable(w.run, t.Vars.List())
@@ -112,12 +116,10 @@ func (s *sender) add(b *batch.Batch) error {
 	}
 	s.learnFilters()
 	for node, rows := range s.router.split(s.op.Way, columns(&s.keys, b, s.op.Keys), b.N) {
-		for _, f := range s.filters[node] {
-			kept := f.keep(b, rows, s.packer.foreign)
-			s.actual.addFiltered(len(rows) - len(kept))
-			rows = kept
+		for i := range s.filters[node] {
+			rows = s.sift(&s.filters[node][i], b, rows)
 		}
-		s.held[node].addRows(b, rows)
+		s.held[node].add(s.picker.subset(b, rows))
 		if err := s.sendFull(node); err != nil {
 			return err
 		}
@@ -173,11 +175,11 @@ func (s *sender) sendOne(i int, kind byte) error {
 		to = p.size()
 	}
 	for node := from; node < to; node++ {
-		link := &p.edges[s.op.Edge].links[node]
+		channel := &p.edges[s.op.Edge].channels[node]
 		if err := p.await(s.worker, func() bool {
-			room := link.onTheWay < p.QueueBytes
+			room := channel.onTheWay < p.QueueBytes
 			if room {
-				link.onTheWay += len(message) - len(head)
+				channel.onTheWay += len(message) - len(head)
 			}
 			return room
 		}); err != nil {
@@ -188,25 +190,4 @@ func (s *sender) sendOne(i int, kind byte) error {
 		}
 	}
 	return nil
-}
-
-// addRows adds some rows of a batch, which are ascending.
-func (t *table) addRows(b *batch.Batch, rows []int32) {
-	if len(rows) == b.N {
-		t.add(b)
-		return
-	}
-	if b.Mult != nil {
-		t.keepMultiplicities()
-	}
-	at := t.rows
-	t.setRows(at + len(rows))
-	for i, v := range t.vars {
-		gather(t.cols[i][at:], column(b, v), rows)
-	}
-	if b.Mult != nil {
-		gather(t.mult[at:], b.Mult, rows)
-	} else if t.mult != nil {
-		fill(t.mult[at:], 1)
-	}
 }

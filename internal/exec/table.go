@@ -54,29 +54,27 @@ func (t *table) keepMultiplicities() {
 	}
 }
 
-func (t *table) add(b *batch.Batch) {
-	if b.Mult != nil {
+// extend adds n rows that hold garbage, and returns the first. Unless weighted, each occurs once.
+func (t *table) extend(n int, weighted bool) (at int) {
+	if at = t.rows; weighted {
 		t.keepMultiplicities()
 	}
-	at := t.rows
-	t.setRows(at + b.N)
-	t.put(at, b)
+	if t.setRows(at + n); t.mult != nil && !weighted {
+		fill(t.mult[at:], 1)
+	}
+	return at
 }
+
+func (t *table) add(b *batch.Batch) { t.put(t.extend(b.N, b.Mult != nil), b) }
 
 // append adds some rows of a table with the same columns.
 func (t *table) append(other *table, from, to int) {
-	if other.mult != nil {
-		t.keepMultiplicities()
-	}
-	at := t.rows
-	t.setRows(at + to - from)
+	at := t.extend(to-from, other.mult != nil)
 	for i, col := range other.cols {
 		copy(t.cols[i][at:], col[from:to])
 	}
 	if other.mult != nil {
 		copy(t.mult[at:], other.mult[from:to])
-	} else if t.mult != nil {
-		fill(t.mult[at:], 1)
 	}
 }
 
@@ -95,18 +93,14 @@ func (t *table) dropFirst(n int) {
 
 // addUnboundRow adds a row that binds nothing, and returns its number.
 func (t *table) addUnboundRow() int32 {
-	last := t.rows
-	t.setRows(last + 1)
+	last := t.extend(1, false)
 	for _, col := range t.cols {
 		col[last] = batch.Unbound
-	}
-	if t.mult != nil {
-		t.mult[last] = 1
 	}
 	return int32(last)
 }
 
-// put overwrites rows from a position on.
+// put fills in rows that have been added, from a position on.
 func (t *table) put(at int, b *batch.Batch) {
 	for i, v := range t.vars {
 		if b.Cols[v] == nil {
@@ -117,8 +111,6 @@ func (t *table) put(at int, b *batch.Batch) {
 	}
 	if b.Mult != nil {
 		copy(t.mult[at:], b.Mult[:b.N])
-	} else if t.mult != nil {
-		fill(t.mult[at:at+b.N], 1)
 	}
 }
 
@@ -176,14 +168,19 @@ func (t *table) free() {
 	t.mult, t.rows = nil, 0
 }
 
-// push sends some of the table's rows down a worker's pipeline, through b.
-func (t *table) push(w *worker, b *batch.Batch, from, to int, next sink) error {
+// eachBatch passes some of the table's rows to a sink, through b.
+func (t *table) eachBatch(b *batch.Batch, from, to int, next sink) error {
 	for ; from < to; from += t.batchSize {
-		if err := w.emit(t.view(b, from, min(from+t.batchSize, to)), next); err != nil {
+		if err := next(t.view(b, from, min(from+t.batchSize, to))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// push is eachBatch for a worker's pipeline.
+func (t *table) push(w *worker, b *batch.Batch, from, to int, next sink) error {
+	return t.eachBatch(b, from, to, func(b *batch.Batch) error { return w.emit(b, next) })
 }
 
 // feed makes the table the source of a pipeline.
@@ -196,23 +193,4 @@ func (t *table) feedFirst(to *flow, rows, size int, rowCost float64) error {
 	return to.each((rows+size-1)/size, float64(rows)*rowCost, func(w *worker, morsel int) error {
 		return t.push(w, t.newBatch(), morsel*size, min((morsel+1)*size, rows), to.sink(w))
 	})
-}
-
-// Values is a source of rows that the plan holds. With one row and no variables it starts a pipeline
-// that has no pattern to scan.
-type Values struct {
-	Estimate
-	Vars  []Var
-	Cols  [][]batch.ID
-	Count int
-}
-
-func (v *Values) narrow(need) need { return need{} }
-
-func (v *Values) feed(to *flow) error {
-	return (&table{run: to.run, vars: v.Vars, cols: v.Cols, rows: v.Count}).feed(to, v.RowCost)
-}
-
-func (v *Values) describe(e *explainer) description {
-	return description{name: "values", detail: e.vars(v.Vars)}
 }

@@ -20,13 +20,9 @@ type Tap struct {
 func (t *Tap) narrow(need) need { return need{}.comparing(t.Vars...) }
 
 func (t *Tap) open(w *worker, _ sink) sink {
-	take, cols := t.NewSink(w.plan.Env.Terms), make([][]batch.ID, len(t.Vars))
-	return func(b *batch.Batch) error {
-		for i, v := range t.Vars {
-			cols[i] = column(b, v)[:b.N]
-		}
-		return take(cols, b.N)
-	}
+	take := t.NewSink(w.plan.Env.Terms)
+	var cols [][]batch.ID
+	return func(b *batch.Batch) error { return take(columns(&cols, b, t.Vars), b.N) }
 }
 
 func (t *Tap) describe(e *explainer) description {

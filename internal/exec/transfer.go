@@ -49,9 +49,9 @@ type Transfer struct {
 
 // edge is the state of a [Transfer] on one node. The party's lock guards it.
 type edge struct {
-	inbox   []parcel
-	links   []link // by node
-	sending *sending
+	inbox    []parcel
+	channels []channel // by node
+	sending  *sending
 }
 
 type parcel struct {
@@ -60,8 +60,8 @@ type parcel struct {
 	last bool
 }
 
-// link is an edge between this node and one other. Each has its own credit, so no node's rows hold up another's.
-type link struct {
+// channel is an edge between this node and one other. Each has its own credit, so no node's rows hold up another's.
+type channel struct {
 	// onTheWay is the bytes that have been sent and not credited, and owed those that have been taken and not credited.
 	onTheWay, owed int
 	filters        []remoteFilter
@@ -250,7 +250,7 @@ func (r *receiver) receiveInOrder(senders []int) error {
 
 // unpack takes a parcel's rows, and gives credit once half of the queue is free. A sender waits only if all of it is full.
 func (r *receiver) unpack(p parcel) {
-	owed := &r.edges[r.op.Edge].links[p.from].owed // only this goroutine uses it
+	owed := &r.edges[r.op.Edge].channels[p.from].owed // only this goroutine uses it
 	*owed += len(p.rows)
 	r.packer.unpack(&p.rows, r.rows)
 	if 2**owed >= r.QueueBytes {

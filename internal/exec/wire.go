@@ -3,7 +3,6 @@ package exec
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
@@ -92,7 +91,7 @@ func (p *packer) pack(dst []byte, t *table, rows, mostKeyBytes int) ([]byte, int
 			foreign = append(foreign, t.cols[i])
 			lowest, highest = min(lowest, uint64(computedMark)), max(highest, uint64(heldMark))
 		}
-		frames[i] = frame{lowest, (bits.Len64(highest-lowest) + 7) / 8}
+		frames[i] = frameOf(lowest, highest)
 	}
 	p.keys = p.keys[:0]
 	for row := 0; row < rows && foreign != nil; row++ {
@@ -122,7 +121,7 @@ func (p *packer) pack(dst []byte, t *table, rows, mostKeyBytes int) ([]byte, int
 
 // unpack appends packed rows to a table with the same columns.
 func (p *packer) unpack(in *reader, t *table) {
-	at, rows, weighted := t.rows, int(min(in.uvarint(), math.MaxInt32)), in.bytes(1)[0] != 0
+	rows, weighted := int(min(in.uvarint(), math.MaxInt32)), in.bytes(1)[0] != 0
 	if rows > len(*in)+mostAlikeRows {
 		batch.Abort(errMalformed)
 	}
@@ -130,12 +129,7 @@ func (p *packer) unpack(in *reader, t *table) {
 	for i := range keys {
 		keys[i] = in.counted()
 	}
-	if weighted {
-		t.keepMultiplicities()
-	}
-	if t.setRows(at + rows); t.mult != nil && !weighted {
-		fill(t.mult[at:], 1)
-	}
+	at := t.extend(rows, weighted)
 	for i := range len(t.cols) + simd.One(weighted) {
 		f := frame{in.uvarint(), int(in.bytes(1)[0])}
 		if f.width > slack || len(*in) < rows*f.width+slack {
