@@ -22,6 +22,11 @@ const (
 	edgeBytes, edgeShare = 4 << 20, 64
 )
 
+// thresholds are fewRows and mostCopiedRows, which tests lower.
+type thresholds struct{ few, copied float64 }
+
+var usualThresholds = thresholds{fewRows, mostCopiedRows}
+
 // Reach is what other nodes can do for a plan.
 type Reach struct {
 	Cluster Cluster
@@ -59,10 +64,10 @@ func partitionedBy(v Var) layout { return layout{true, []Var{v}, routing} }
 // where they are until an operator needs them elsewhere.
 type distributor struct {
 	*Reach
-	plan                *Plan
-	ship                *shipment
-	nodes               float64
-	few, copied, little float64
+	plan *Plan
+	ship *shipment
+	thresholds
+	nodes float64
 	// wired has the pipelines that have an edge or a lookup in them.
 	wired map[*Pipeline]bool
 }
@@ -75,14 +80,14 @@ func (p *Plan) distribute(reach *Reach) {
 	}
 	stored := batch.Range{Lo: 1, Hi: batch.ID(p.Env.Terms.Dict().Len() + 1)}
 	d := &distributor{
-		Reach: reach, plan: p, nodes: float64(len(nodes.Names)), few: fewRows, copied: mostCopiedRows, little: littleWork, wired: map[*Pipeline]bool{},
+		Reach: reach, plan: p, nodes: float64(len(nodes.Names)), thresholds: usualThresholds, wired: map[*Pipeline]bool{},
 		ship: &shipment{
 			Coordinator: self, Variables: len(p.Query.Vars), QueueBytes: cmp.Or(tuning.QueueBytes, queues/len(nodes.Names), 1),
 			Partitions: newPartitioning(stored, reach.Added, tuning.PartitionTerms), Tuning: p.Tuning, cluster: reach.Cluster,
 		},
 	}
 	if few := float64(tuning.FewRows); few > 0 {
-		d.few, d.copied = few, few
+		d.thresholds = thresholds{few, few}
 	}
 	for _, s := range p.Shared {
 		d.single(s.In)

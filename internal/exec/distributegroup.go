@@ -20,7 +20,7 @@ func (d *distributor) group(p *Pipeline, g *Group) layout {
 	target := layout{true, g.Keys, repartitioning}
 	if g.Always || len(g.Keys) == 0 || g.Rows <= d.few {
 		target = layout{}
-	} else if len(g.Keys) == 1 && g.Rows > float64(int(evenPartitions)<<d.ship.Partitions.Shift) {
+	} else if len(g.Keys) == 1 && g.Rows > evenPartitions*d.ship.Partitions.size() {
 		target.way = routing // which is as even, and where a join on the key wants them
 	}
 	distinct, splits := g.distinctArgs()
@@ -34,7 +34,7 @@ func (d *distributor) group(p *Pipeline, g *Group) layout {
 		return at
 	case g.Weighs:
 		return layout{spread: true}
-	case !splits || target.spread && (distinct != nil || 2*g.Rows > g.In.last().estimate().Rows):
+	case !splits || target.spread && (distinct != nil || 2*g.Rows > g.In.Rows()):
 		if len(g.Keys) > 0 && !g.Always && !target.spread {
 			target = layout{true, g.Keys, repartitioning}
 		}
@@ -75,7 +75,7 @@ func (d *distributor) splitGroup(p *Pipeline, g *Group, target layout) {
 		}
 		whole.Aggregates = append(whole.Aggregates, of)
 	}
-	g.Always, g.Rows, g.RowCost = false, min(g.Rows*d.nodes, g.In.last().estimate().Rows), MoveCost
+	g.Always, g.Rows, g.RowCost = false, min(g.Rows*d.nodes, g.In.Rows()), MoveCost
 	whole.In = d.moved(g, parts, target)
 	whole.narrow(whole.wanted)
 	p.Source = whole

@@ -3,11 +3,17 @@ package exec
 // TravelCost returns the nanoseconds that a join of some rows with a pattern adds on so many nodes, if the rows are not
 // in the partitions of their key, and whether they move there. Otherwise each node reads the pattern.
 func TravelCost(rows, patternRows, nodes float64) (cost float64, moves bool) {
-	moving, copying := rows*MoveCost, patternRows*(nodes-1)*BuildRowCost
-	if patternRows <= fewRows || patternRows <= mostCopiedRows && copying < moving {
-		return copying, false
+	if usualThresholds.copies(rows, patternRows, nodes) {
+		return copyCost(patternRows, nodes), false
 	}
-	return moving, rows > fewRows
+	return rows * MoveCost, rows > fewRows
+}
+
+func copyCost(patternRows, nodes float64) float64 { return patternRows * (nodes - 1) * BuildRowCost }
+
+// copies reports whether each node had better read a pattern itself than so many rows be sent to it.
+func (t thresholds) copies(rows, patternRows, nodes float64) bool {
+	return patternRows <= t.few || patternRows <= t.copied && copyCost(patternRows, nodes) < rows*MoveCost
 }
 
 // site is where a step stands.
@@ -26,15 +32,11 @@ func (d *distributor) step(step Step, s *site) layout {
 	case *HashJoin:
 		d.hashJoin(step, s)
 	case *Intersect:
-		for _, list := range step.Lists {
-			d.lookUp(list, s, &step.Estimate)
-		}
+		d.lookUpLists(s, step, step.Lists...)
 	case *Meet:
-		d.lookUp(step.List, s, &step.Estimate)
+		d.lookUpLists(s, step, step.List)
 	case *Choose:
-		for _, lookup := range step.Lookups {
-			d.lookUp(lookup, s, &step.Estimate)
-		}
+		d.lookUpLists(s, step, step.Lookups...)
 	}
 	for _, branch := range nestOf(step).branches {
 		inner := &site{input: s.input, at: s.at}
@@ -47,33 +49,38 @@ func (d *distributor) step(step Step, s *site) layout {
 
 func (d *distributor) indexJoin(ij *IndexJoin, s *site) {
 	target := partitionedBy(ij.Vars[0])
-	if s.move != nil && !s.at.equals(target) && (s.at.spread || s.input.Rows > d.few) && !d.copies(ij, s, 1) && d.travels(ij) {
+	if s.move != nil && !s.at.equals(target) && (s.at.spread || s.input.Rows > d.few) && !d.copiesPattern(ij, s, 1) && d.travels(ij) {
 		s.move(target).Sorts = !ij.Merges && !ij.Builds
 	}
-	d.lookUp(ij, s, &ij.Estimate)
+	d.lookUp(ij, s, ij.Rows/max(s.input.Rows, 1), &lookup{Streams: true, account: &ij.Estimate})
 }
 
-// copies reports whether the nodes that run a join had better read its pattern themselves than send each row so often.
-func (d *distributor) copies(ij *IndexJoin, s *site, trips float64) bool {
-	rows := float64(ij.PatternRows)
-	cost, _ := TravelCost(s.input.Rows*trips, rows, d.nodes)
-	return rows <= d.few || s.at.spread && rows <= d.copied && cost < s.input.Rows*trips*MoveCost
-}
-
-// lookUp says where a join finds the matches of rows that stay where they are.
-func (d *distributor) lookUp(ij *IndexJoin, s *site, account *Estimate) {
-	// A key goes, and its matches come back. Those of a list are not estimated, and are seldom few.
-	const typicalList = 8
-	trips, isList := 1+ij.Rows/max(s.input.Rows, 1), account != &ij.Estimate
-	if isList {
-		trips = 1 + typicalList
+// copiesPattern reports whether the nodes that run a join had better read its pattern than send each row so often.
+func (d *distributor) copiesPattern(ij *IndexJoin, s *site, trips float64) bool {
+	if !s.at.spread {
+		return float64(ij.PatternRows) <= d.few
 	}
-	switch {
+	return d.copies(s.input.Rows*trips, float64(ij.PatternRows), d.nodes)
+}
+
+// lookUpLists is lookUp for the patterns of a step that holds all of a key's matches at once.
+func (d *distributor) lookUpLists(s *site, step Step, lists ...*IndexJoin) {
+	const typicalMatches = 8 // Those of a list are not estimated, and are seldom few.
+	for _, list := range lists {
+		d.lookUp(list, s, typicalMatches, &lookup{account: step.estimate()})
+	}
+}
+
+// lookUp says where a join finds the matches, so many each, of rows that stay where they are. If it is to ask other
+// nodes, the task answers it.
+func (d *distributor) lookUp(ij *IndexJoin, s *site, matches float64, task *lookup) {
+	switch trips := (1 + matches) * askedRowCost / MoveCost; { // A key goes, and its matches come back.
 	case s.at.equals(partitionedBy(ij.Vars[0])):
-		ij.Partial, ij.PatternRows = true, ij.PatternRows/int(d.nodes)
-		ij.tableScan().Share.Cut = byValue
-	case !d.copies(ij, s, trips*askedRowCost/MoveCost) && d.travels(ij):
-		d.ship.Lookups = append(d.ship.Lookups, newLookup(ij, !isList, int(d.nodes), account))
+		ij.PatternRows /= int(d.nodes)
+		ij.keepToOwnPartitions()
+	case !d.copiesPattern(ij, s, trips) && d.travels(ij):
+		task.mirror(ij, int(d.nodes))
+		d.ship.Lookups = append(d.ship.Lookups, task)
 		if ij.Lookup = len(d.ship.Lookups); float64(ij.PatternRows) <= d.copied {
 			ij.Patience = int64(ij.PatternRows) * 2 * BuildRowCost
 		}
@@ -93,7 +100,7 @@ func (d *distributor) hashJoin(h *HashJoin, s *site) {
 		rows = h.Build.last().estimate()
 		rows.Rows = min(rows.Rows, max(h.ProbeValues[0], d.few+1))
 	}
-	target, parts := d.parting(h, s, built)
+	target, parts := d.sharedLayout(h, s, built)
 	switch {
 	case parts:
 		if !s.at.equals(target) {
@@ -124,9 +131,9 @@ func (d *distributor) readsItself(h *HashJoin) bool {
 	return ok && len(h.Build.Steps) == 0 && (len(h.Keys) == 0 || float64(RowsOf(scan.Extents(scan.Ranges))) <= d.few) && d.travels(scan)
 }
 
-// parting returns a layout for both sides of a join in which each node needs only its own part of the build, and
+// sharedLayout returns a layout for both sides of a join in which each node needs only its own part of the build, and
 // whether that is cheaper than the whole build wherever the input is.
-func (d *distributor) parting(h *HashJoin, s *site, built layout) (target layout, pays bool) {
+func (d *distributor) sharedLayout(h *HashJoin, s *site, built layout) (target layout, pays bool) {
 	rows := h.Build.last().estimate()
 	switch {
 	case len(h.Keys) == 0 || rows.wanted.keeps != anyOrder:

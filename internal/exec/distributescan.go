@@ -30,7 +30,7 @@ func (d *distributor) scan(p *Pipeline, s *Scan) layout {
 	}
 	extents := s.Extents(s.Ranges)
 	rows := RowsOf(extents)
-	if rows > int(d.few) || rows > rankPieces && float64(rows)*s.RowCost > d.little {
+	if rows > int(d.few) || rows > rankPieces && float64(rows)*s.RowCost > littleWork {
 		if d.isEven(s, extents) {
 			s.Share.Cut = byValue
 			return partitionedBy(s.Vars[0])

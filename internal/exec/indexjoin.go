@@ -53,12 +53,10 @@ func (ij *IndexJoin) narrow(n need) need {
 	scan.narrow(matched.comparing(ij.keys()...))
 	ij.build = &build{pipeline: scan, vars: slices.Concat(ij.keys(), ij.sources()), keyWidth: 1, optional: true}
 	if ij.Partial {
-		ij.tableScan().Share.Cut = byValue
+		ij.keepToOwnPartitions()
 	}
 	return input.comparing(ij.keys()...)
 }
-
-func (ij *IndexJoin) tableScan() *Scan { return ij.build.pipeline.Source.(*Scan) }
 
 func (ij *IndexJoin) nested() nest { return nest{builds: []**build{&ij.build}} }
 

@@ -22,7 +22,8 @@ const (
 // lookup is the task that answers, on one node, the questions of all nodes about one [IndexJoin].
 type lookup struct {
 	// Join has the same matches as the asking one, but only for this node's keys.
-	Join            *IndexJoin
+	Join *IndexJoin
+	// Counts says that multiplicities matter, and Streams that the asker reads a long answer itself.
 	Counts, Streams bool
 
 	// account is the operator whose work it is.
@@ -38,15 +39,15 @@ type question struct {
 	body reader
 }
 
-func newLookup(ij *IndexJoin, streams bool, nodes int, account *Estimate) *lookup {
-	join := &IndexJoin{
+// mirror makes the task that of a join which so many nodes answer.
+func (l *lookup) mirror(ij *IndexJoin, nodes int) {
+	l.Counts, l.Join = ij.counts, &IndexJoin{
 		Joining: Joining{Kind: Semi}, Access: ij.Access, KeyWidth: ij.KeyWidth, PatternRows: ij.PatternRows / nodes,
 		Merges: ij.Merges, Builds: ij.Builds, Partial: true,
 	}
 	if ij.Kind <= Left {
-		join.Kind, join.Binds = Inner, slices.Clone(ij.Binds)
+		l.Join.Kind, l.Join.Binds = Inner, slices.Clone(ij.Binds)
 	}
-	return &lookup{Join: join, Counts: ij.counts, Streams: streams, account: account}
 }
 
 // prepare gives the join a table that lasts for the whole run, since a question may come at any time.
@@ -255,6 +256,11 @@ func (a *asker) forget() {
 		delete(a.party.answers, serial)
 	}
 	clear(a.serials)
+}
+
+// keepToOwnPartitions makes a join that has been narrowed Partial, so that its table has only this node's share.
+func (ij *IndexJoin) keepToOwnPartitions() {
+	ij.Partial, ij.build.pipeline.Source.(*Scan).Share.Cut = true, byValue
 }
 
 func (ij *IndexJoin) place() string {

@@ -73,6 +73,8 @@ func newPartitioning(stored, added batch.Range, forced int) partitioning {
 	return partitioning{uint8(bits.Len(uint(size)) - 1), stored, added}
 }
 
+func (p *partitioning) size() float64 { return float64(uint64(1) << p.Shift) }
+
 // foreign returns the IDs that mean something only on one node. Their terms travel by value.
 func (p *partitioning) foreign() batch.Range { return batch.Range{Lo: p.Added.Hi, Hi: batch.False} }
 

@@ -82,7 +82,7 @@ func TestCountingDoesNotEnumerate(t *testing.T) {
 
 // TestFirstCauseIsReported fails queries from inside, at each kind of operator. TestMain checks for leaks.
 func TestFirstCauseIsReported(t *testing.T) {
-	cause := errors.New("the cause")
+	cause, all := errors.New("the cause"), withClusters(t)
 	for _, query := range []string{
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) }`,
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) } OFFSET 1`,
@@ -90,7 +90,7 @@ func TestFirstCauseIsReported(t *testing.T) {
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) } ORDER BY ?b LIMIT 5`,
 		`SELECT * { ?x :score ?s { SELECT DISTINCT ?x { ` + endless + ` FILTER(:tick(?a, ?h)) ?x :parent ?a } } }`,
 	} {
-		for _, opts := range settings {
+		for _, opts := range all {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			var calls atomic.Int32
 			opts.Functions = map[string]expr.Function{namespace + "tick": func([]rdf.Term) (rdf.Term, error) {
