@@ -56,7 +56,7 @@ func (p *Plan) tree(actuals *actuals) (tree Tree) {
 	}); err != nil {
 		return Tree{{Name: "error", Detail: err.Error()}}
 	}
-	output := Node{Name: "output", Detail: e.vars(p.Columns), EstimatedRows: p.Root.last().estimate().Rows}
+	output := Node{Name: "output", Detail: e.vars(p.Columns), EstimatedRows: p.Root.Rows()}
 	output.Properties = []string{"any order", fmt.Sprintf("up to %d workers", p.Workers())}
 	if p.Ordered {
 		output.Properties[0] = "in order"

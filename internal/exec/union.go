@@ -103,7 +103,7 @@ func (u *Union) narrow(n need) need {
 	for _, part := range u.Parts {
 		part.narrow(n)
 		if source := part.Source.estimate(); source.Rows > 0 {
-			source.RowCost += u.RowCost * part.last().estimate().Rows / source.Rows
+			source.RowCost += u.RowCost * part.Rows() / source.Rows
 		}
 	}
 	return need{}

@@ -39,7 +39,7 @@ func NewAggregator(op sparql.AggregateOp, separator string, env *Env) Aggregator
 	case sparql.Sample:
 		return &sampler{choice{env: env, writer: w}, NewOrder(env)}
 	}
-	return &joiner{env: env, writer: w, separator: separator}
+	return &concatenator{env: env, writer: w, separator: separator}
 }
 
 // Accumulate adds the value in each row to an aggregator, with the batch's multiplicities. SUM and AVG

@@ -5,9 +5,9 @@ import (
 	"github.com/weft/weft/internal/termkey"
 )
 
-// joiner is GROUP_CONCAT. It logs the texts of all groups as they arrive, each after a separator, and at
+// concatenator is GROUP_CONCAT. It logs the texts of all groups as they arrive, each after a separator, and at
 // the end moves every piece once, to the place that the groups' lengths give it.
-type joiner struct {
+type concatenator struct {
 	env       *Env
 	writer    writer
 	separator string
@@ -21,80 +21,80 @@ type joiner struct {
 // piece is the next bytes of the log.
 type piece struct{ group, length int32 }
 
-func (j *joiner) Add(groups []int32, count int, values []batch.ID, mult []uint64) {
-	extend(j.env, &j.lengths, count, 0)
-	j.writer.reader.Fetch(values, &j.keys)
+func (c *concatenator) Add(groups []int32, count int, values []batch.ID, mult []uint64) {
+	extend(c.env, &c.lengths, count, 0)
+	c.writer.reader.Fetch(values, &c.keys)
 	for i := range values {
 		group := groupOf(groups, i)
-		tag, _, text := termkey.Split(j.keys.At(i))
+		tag, _, text := termkey.Split(c.keys.At(i))
 		if tag != termkey.IRI && !tag.IsLiteral() {
-			j.lengths[group] = -1
+			c.lengths[group] = -1
 			continue
 		}
-		each := len(j.separator) + len(text)
-		room := j.reserve(group, each*int(min(timesOf(mult, i), 2*MaxStringBytes)))
+		each := len(c.separator) + len(text)
+		room := c.reserve(group, each*int(min(timesOf(mult, i), 2*MaxStringBytes)))
 		for ; len(room) > 0; room = room[each:] {
-			copy(room[copy(room, j.separator):], text)
+			copy(room[copy(room, c.separator):], text)
 		}
 	}
 }
 
 // reserve logs a piece and returns its bytes, which are none if the group is an error.
-func (j *joiner) reserve(group int32, length int) []byte {
-	if j.lengths[group] < 0 {
+func (c *concatenator) reserve(group int32, length int) []byte {
+	if c.lengths[group] < 0 {
 		return nil
 	}
-	j.lengths[group] += length
-	checkLength(j.lengths[group] - len(j.separator))
-	if last := len(j.pieces) - 1; last >= 0 && j.pieces[last].group == group {
-		j.pieces[last].length += int32(length)
+	c.lengths[group] += length
+	checkLength(c.lengths[group] - len(c.separator))
+	if last := len(c.pieces) - 1; last >= 0 && c.pieces[last].group == group {
+		c.pieces[last].length += int32(length)
 	} else {
-		grow(j.env, &j.pieces, last+2)[last+1] = piece{group, int32(length)}
+		grow(c.env, &c.pieces, last+2)[last+1] = piece{group, int32(length)}
 	}
-	start := len(j.text)
-	return grow(j.env, &j.text, start+length)[start:]
+	start := len(c.text)
+	return grow(c.env, &c.text, start+length)[start:]
 }
 
-func (j *joiner) Merge(other Aggregator, into []int32, count int) {
-	from := other.(*joiner)
-	extend(j.env, &j.lengths, count, 0)
+func (c *concatenator) Merge(other Aggregator, into []int32, count int) {
+	from := other.(*concatenator)
+	extend(c.env, &c.lengths, count, 0)
 	for group, length := range from.lengths {
 		if length < 0 {
-			j.lengths[into[group]] = -1
+			c.lengths[into[group]] = -1
 		}
 	}
 	text := from.text
-	for i := range j.env.each(len(from.pieces)) {
+	for i := range c.env.each(len(from.pieces)) {
 		p := from.pieces[i]
-		copy(j.reserve(into[p.group], int(p.length)), text)
+		copy(c.reserve(into[p.group], int(p.length)), text)
 		text = text[p.length:]
 	}
 }
 
-func (j *joiner) Reset() { j.text, j.pieces, j.lengths = j.text[:0], j.pieces[:0], j.lengths[:0] }
+func (c *concatenator) Reset() { c.text, c.pieces, c.lengths = c.text[:0], c.pieces[:0], c.lengths[:0] }
 
-func (j *joiner) Finish(count int, out []batch.ID, asKey bool) {
-	lengths := extend(j.env, &j.lengths, count, 0)
-	ends, total := batch.Alloc[int](j.env.Budget, len(lengths)), 0
-	defer batch.Free(j.env.Budget, ends)
+func (c *concatenator) Finish(count int, out []batch.ID, asKey bool) {
+	lengths := extend(c.env, &c.lengths, count, 0)
+	ends, total := batch.Alloc[int](c.env.Budget, len(lengths)), 0
+	defer batch.Free(c.env.Budget, ends)
 	for group := range ends {
 		ends[group], total = total, total+max(lengths[group], 0)
 	}
-	joined, text := batch.Alloc[byte](j.env.Budget, total), j.text
-	defer batch.Free(j.env.Budget, joined)
-	for i := range j.env.each(len(j.pieces)) {
-		p := j.pieces[i]
+	joined, text := batch.Alloc[byte](c.env.Budget, total), c.text
+	defer batch.Free(c.env.Budget, joined)
+	for i := range c.env.each(len(c.pieces)) {
+		p := c.pieces[i]
 		if lengths[p.group] >= 0 {
 			ends[p.group] += copy(joined[ends[p.group]:], text[:p.length])
 		}
 		text = text[p.length:]
 	}
 	var result value
-	for group := range j.env.each(count) {
+	for group := range c.env.each(count) {
 		length := lengths[group]
 		if out[group] = batch.Unbound; length >= 0 {
-			start := ends[group] - length + min(length, len(j.separator))
-			out[group] = j.writer.id(result.setString(joined[start:ends[group]]), asKey)
+			start := ends[group] - length + min(length, len(c.separator))
+			out[group] = c.writer.id(result.setString(joined[start:ends[group]]), asKey)
 		}
 	}
 }
