@@ -75,8 +75,6 @@ func (p *planner) someMembersDiffer(cond sparql.Expr, in graph) []*clause {
 		return nil
 	}
 	sides := unequal(cond)
-	leads := withBody(existsClause, groupOf(p.links(in.equal.Groups, p.fresh(), sides[0].(variable))))
-	leads.join, leads.target, leads.total = exec.Mark, p.fresh(), true
-	leads.mentions, leads.binds = leads.mentions.With(leads.target), exec.VarsOf(leads.target)
+	leads := p.newExists(groupOf(p.links(in.equal.Groups, p.fresh(), sides[0].(variable))), exec.Mark)
 	return []*clause{leads, newFilter(call(sparql.OpOr, cond, call(sparql.OpAnd, leads.target, call(sparql.OpSameTerm, sides...))))}
 }

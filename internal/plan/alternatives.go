@@ -137,12 +137,7 @@ func (p *planner) lowerAlternatives(s *stream, parts []*group, g goal) {
 		*s = *(&union{parts: parts}).start(p, nil, g)
 		return
 	}
-	branches := make([]*stream, len(parts))
-	p.alternatives(len(parts), func(i int) {
-		branches[i] = s.branch()
-		p.lowerGroup(branches[i], parts[i], nil, g)
-	})
-	s.fork(branches, g)
+	p.forkEach(s, parts, g, func(branch *stream, part *group) { p.lowerGroup(branch, part, nil, g) })
 }
 
 // disjuncts returns the tests of which a condition wants one to be true.

@@ -77,17 +77,6 @@ func (o *ordering) boundOf(s *stream, c *clause, v variable) (bound exec.Bound, 
 	return exec.Bound{By: by, Above: above, OrEqual: op == sparql.OpLessOrEqual || op == sparql.OpGreaterOrEqual}, whole.orderedAsIDs(v, by, asText)
 }
 
-// compared returns the variable that an operand is, or is the STR of, or else noVar.
-func compared(e sparql.Expr) (v variable, asText bool) {
-	if c, ok := e.(*sparql.Call); ok && c.Op == sparql.OpStr {
-		e, asText = c.Args[0], true
-	}
-	if v, ok := e.(variable); ok {
-		return v, asText
-	}
-	return noVar, false
-}
-
 // orderedAsIDs reports whether "<" orders the values of two variables, or their texts, as their IDs are.
 func (sc *schedule) orderedAsIDs(x, y variable, asText bool) bool {
 	d := sc.env.Terms.Dict()

@@ -165,25 +165,6 @@ func (p *planner) intern(term rdf.Term) batch.ID {
 
 func (p *planner) compile(e sparql.Expr) exec.Expr {
 	program, err := expr.Compile(e, p.env)
-	if err != nil {
-		batch.Abort(err)
-	}
+	batch.Must(err)
 	return exec.Expr{Source: e, Program: program, Reads: reads(e), Volatile: expr.Volatile(e)}
-}
-
-func reads(e sparql.Expr) (vars variables) {
-	sparql.WalkExpr(e, func(e sparql.Expr) bool {
-		if v, ok := e.(variable); ok {
-			vars = vars.With(v)
-		}
-		return true
-	})
-	return vars
-}
-
-func call(op sparql.Op, args ...sparql.Expr) sparql.Expr {
-	if len(args) == 1 && (op == sparql.OpAnd || op == sparql.OpOr) {
-		return args[0]
-	}
-	return &sparql.Call{Op: op, Args: args}
 }

@@ -89,7 +89,12 @@ func (p *planner) filters(cond sparql.Expr, in graph) (clauses []*clause) {
 }
 
 func (p *planner) exists(e *sparql.Exists, kind exec.JoinKind, in graph) *clause {
-	c := withBody(existsClause, p.translate(withoutModifiers(e.Pattern), in))
+	return p.newExists(p.translate(withoutModifiers(e.Pattern), in), kind)
+}
+
+// newExists returns the clause that makes a semi, anti or mark join with a group.
+func (p *planner) newExists(body *group, kind exec.JoinKind) *clause {
+	c := withBody(existsClause, body)
 	if c.join = kind; kind == exec.Mark {
 		c.target, c.total = p.fresh(), true
 		c.mentions, c.binds = c.mentions.With(c.target), exec.VarsOf(c.target)
@@ -124,10 +129,7 @@ func (p *planner) resolve(e sparql.Expr, in graph, marks *[]*clause) sparql.Expr
 		*marks = append(*marks, mark)
 		return mark.target
 	case *sparql.Call:
-		resolved := &sparql.Call{Op: t.Op, IRI: t.IRI, Impl: t.Impl, Args: make([]sparql.Expr, len(t.Args))}
-		for i, arg := range t.Args {
-			resolved.Args[i] = p.resolve(arg, in, marks)
-		}
+		resolved := mapArgs(t, func(arg sparql.Expr) sparql.Expr { return p.resolve(arg, in, marks) })
 		if t.Op == sparql.OpBound && reads(resolved).IsEmpty() {
 			return trueConstant
 		}
@@ -164,14 +166,6 @@ func (p *planner) filter(s *stream, cond sparql.Expr, selectivity float64, g goa
 var valueCounts = map[sparql.Op]float64{
 	sparql.OpYear: 100, sparql.OpMonth: 12, sparql.OpDay: 31, sparql.OpHours: 24, sparql.OpMinutes: 60,
 	sparql.OpLang: 100, sparql.OpDatatype: 10, sparql.OpBound: 2, sparql.OpStrLen: 1000,
-}
-
-// opOf returns the operator of a call, and OpCount for anything else.
-func opOf(e sparql.Expr) sparql.Op {
-	if c, ok := e.(*sparql.Call); ok {
-		return c.Op
-	}
-	return sparql.OpCount
 }
 
 func (p *planner) lowerBind(s *stream, c *clause, g goal) {

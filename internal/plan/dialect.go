@@ -67,9 +67,7 @@ func (p *planner) procedure(t *sparql.Procedure, in graph) *group {
 	}
 	data := &Data{Context: p.env.Context, Snapshot: p.snapshot, Terms: p.terms, Budget: p.env.Budget, triples: p.defaultTriples()}
 	cols, rows, err := t.Impl.(Procedure).Solve(data, args)
-	if err != nil {
-		batch.Abort(err)
-	}
+	batch.Must(err)
 	g := groupOf(newValues(t.Vars, cols, rows))
 	if t.FindsObjects {
 		g = p.visibleObjects(g, t.Vars, in)
@@ -149,8 +147,6 @@ func (p *planner) describeOneStep(resources *group, resource variable, columns [
 	}
 	resources.always = resources.always.With(resource)
 	s := distinctOver(join(resources, newUnion(parts)), columns...).start(p, nil, goal{vars: exec.VarsOf(columns...)})
-	if s.rows <= tidyRows {
-		p.sort(s, nil, sparql.NoLimit, true)
-	}
+	p.tidy(s)
 	return s
 }

@@ -183,20 +183,3 @@ func (p *planner) lowerFirstBound(s *stream, target variable, total bool, g goal
 	c.total = total
 	p.lowerBind(s, c, g)
 }
-
-// renamed returns an expression, which has no EXISTS, with other variables for some.
-func renamed(e sparql.Expr, names map[variable]variable) sparql.Expr {
-	switch t := e.(type) {
-	case variable:
-		if name, ok := names[t]; ok {
-			return name
-		}
-	case *sparql.Call:
-		c := &sparql.Call{Op: t.Op, IRI: t.IRI, Impl: t.Impl, Args: make([]sparql.Expr, len(t.Args))}
-		for i, arg := range t.Args {
-			c.Args[i] = renamed(arg, names)
-		}
-		return c
-	}
-	return e
-}

@@ -11,9 +11,6 @@ import (
 	"github.com/weft/weft/rdf"
 )
 
-// tidyRows is the most triples that are sorted only so that each subject's are written together.
-const tidyRows = 10_000
-
 // form lowers the whole query, and returns the columns of its result.
 func (p *planner) form() (*stream, []variable) {
 	if p.rule != nil {
@@ -70,10 +67,16 @@ func (p *planner) construct(where *group) (*stream, []variable) {
 		s.distinct[v] = s.rows
 	}
 	p.group(s, exec.Grouping{Keys: columns}, false, goal{})
+	p.tidy(s)
+	return s, columns
+}
+
+// tidy sorts triples, if they are few, so that each subject's are written together.
+func (p *planner) tidy(s *stream) {
+	const tidyRows = 10_000
 	if s.rows <= tidyRows {
 		p.sort(s, nil, sparql.NoLimit, true)
 	}
-	return s, columns
 }
 
 // commonSubject returns the variable that is the subject of the whole template, if there is one.

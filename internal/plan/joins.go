@@ -20,15 +20,7 @@ func (p *planner) splitOnUnbound(s *stream, r relation, g goal, lower func(s *st
 		return false
 	}
 	p.splits++
-	v, bound, unbound := loose[0], s.branch(), s.branch()
-	bound.always = bound.always.With(v)
-	lower(bound)
-	unbound.rows = 0
-	unbound.forget(v)
-	unbound.given = unbound.given.Without(v)
-	lower(unbound)
-	split := &exec.Split{Var: v}
-	s.addFork(split, &split.Fork, []*stream{bound, unbound}, g)
+	s.split(loose[0], g, lower, lower)
 	return true
 }
 
@@ -160,10 +152,15 @@ func (u *union) start(p *planner, filters []*clause, g goal) *stream {
 }
 
 func (u *union) push(p *planner, s *stream, filters []*clause, g goal) {
-	branches := make([]*stream, len(u.parts))
-	p.alternatives(len(branches), func(i int) {
+	p.forkEach(s, u.parts, g, func(branch *stream, part *group) { p.joinGroup(branch, part, filters, g) })
+}
+
+// forkEach sends the rows of s down a branch for each of some groups.
+func (p *planner) forkEach(s *stream, parts []*group, g goal, lower func(branch *stream, part *group)) {
+	branches := make([]*stream, len(parts))
+	p.alternatives(len(parts), func(i int) {
 		branches[i] = s.branch()
-		p.joinGroup(branches[i], u.parts[i], filters, g)
+		lower(branches[i], parts[i])
 	})
 	s.fork(branches, g)
 }

@@ -110,8 +110,7 @@ func (p *planner) triple(in graph, s, pred, o slot) pushable {
 	if besides := in.equal.besides; besides != nil {
 		in.equal = new(*in.equal)
 		in.equal.besides = nil
-		known := withBody(existsClause, groupOf(p.triple(in, s, pred, o)))
-		known.join = exec.Anti
+		known := p.newExists(groupOf(p.triple(in, s, pred, o)), exec.Anti)
 		return newUnion([]*group{groupOf(p.triple(in, s, pred, o)), groupOf(p.newAtom(*besides, s, pred, o)).apply(known)})
 	}
 	e := p.newExpansion(in, p.mayHoldLeaders(in, slots))
@@ -129,10 +128,16 @@ func (p *planner) triple(in graph, s, pred, o slot) pushable {
 
 // storedSlots returns a pattern with leaders for its constants, and with the stand-ins that its variables have.
 func (in graph) storedSlots(slots [3]slot) [3]slot {
-	ids := in.equal.Stored(index.Key{slots[subject].id, slots[predicate].id, slots[object].id})
 	for position, s := range slots {
-		slots[position].id = ids[position]
 		slots[position].v, _ = in.standIn(s.v)
+	}
+	return in.equal.storedConstants(slots)
+}
+
+func (e *equalTerms) storedConstants(slots [3]slot) [3]slot {
+	ids := e.Stored(index.Key{slots[subject].id, slots[predicate].id, slots[object].id})
+	for position := range slots {
+		slots[position].id = ids[position]
 	}
 	return slots
 }
@@ -145,8 +150,8 @@ func (p *planner) mayHoldLeaders(in graph, slots [3]slot) variables {
 	} else if known, ok := in.equal.holding[slots]; ok {
 		return known
 	}
-	ids := in.equal.Stored(index.Key{slots[subject].id, slots[predicate].id, slots[object].id})
-	a := p.newAtom(in, slot{ids[subject], slots[subject].v}, slot{ids[predicate], slots[predicate].v}, slot{ids[object], slots[object].v})
+	stored := in.equal.storedConstants(slots)
+	a := p.newAtom(in, stored[subject], stored[predicate], stored[object])
 	for i := range a.ways {
 		if w := &a.ways[i]; vars.Has(a.leading(w)) && w.countIn(in.equal.ranges) == 0 {
 			vars = vars.Without(a.leading(w))

@@ -17,22 +17,16 @@ func (p *planner) joinLoosely(s, build *stream, g goal) bool {
 		return false
 	}
 	p.splits++
-	rows, first, second := p.shareStream(build), s.branch(), s.branch()
-	certain := shared.Intersect(s.always).List()
+	rows, certain := p.shareStream(build), shared.Intersect(s.always).List()
 	if len(certain) == 0 {
-		v := shared.List()[0]
-		first.always = first.always.With(v)
-		p.hashJoin(first, rows.start(p, nil, goal{}), g)
-		second.rows = 0
-		second.forget(v)
-		p.joinOnKeys(second, rows.start(p, nil, goal{}), nil, g)
-		split := &exec.Split{Var: v}
-		s.addFork(split, &split.Fork, []*stream{first, second}, g)
+		s.split(shared.List()[0], g,
+			func(bound *stream) { p.hashJoin(bound, rows.start(p, nil, goal{}), g) },
+			func(unbound *stream) { p.joinOnKeys(unbound, rows.start(p, nil, goal{}), nil, g) })
 		return true
 	}
 
 	// In the one table that both joins share, Unbound is a key like any other. Each row looks that up too.
-	v, kept := certain[0], p.fresh()
+	v, kept, first, second := certain[0], p.fresh(), s.branch(), s.branch()
 	p.joinOnKeys(first, rows.start(p, nil, goal{}), []variable{v}, g)
 	second.alias(kept, v)
 	second.set(v, batch.Unbound)

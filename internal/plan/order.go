@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
-	"github.com/weft/weft/internal/termkey"
-
 	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/termkey"
 )
 
 // partial is a way to join some of the parts.
@@ -145,8 +144,8 @@ func (o *ordering) readingSaved(whole *partial) float64 {
 	if first.scan == nil {
 		return 0
 	}
-	d, values := o.env.Terms.Dict(), o.parts[first.part].size.distinctOf(whole.sortedBy)
-	strings := first.scan.countIn([]batch.Range{{Lo: d.TagRange(termkey.Lang).Lo, Hi: d.TagRange(termkey.String).Hi}})
+	values := o.parts[first.part].size.distinctOf(whole.sortedBy)
+	strings := first.scan.countIn([]batch.Range{o.storedFrom(termkey.Lang, termkey.String)})
 	read := min(whole.rows, values)
 	return saving * read * read / values * strings / max(first.scan.count(), 1)
 }

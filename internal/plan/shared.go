@@ -77,7 +77,11 @@ func (p *planner) findTwin(a *aggregation, t *sparql.Group, in graph) *aggregati
 	// The shapes of nested groupings repeat each other, so very many would take quadratic time.
 	const mostGroupings = 32
 	if p.groupings == 0 {
-		p.groupings = countGroupings(p.query.Where)
+		walkPattern(p.query.Where, func(pattern sparql.Pattern) {
+			if _, ok := pattern.(*sparql.Group); ok {
+				p.groupings++
+			}
+		})
 	}
 	if p.groupings < 2 || p.groupings > mostGroupings || a.volatile || p.rule != nil || p.bindings != nil || in.name != p.dataset.defaultGraph.name {
 		return a
@@ -91,20 +95,6 @@ func (p *planner) findTwin(a *aggregation, t *sparql.Group, in graph) *aggregati
 		a.shape, a.twin = shape, p.reuseOf(shape, vars, func() *group { return groupOf(&alone) })
 	}
 	return a
-}
-
-func countGroupings(pattern sparql.Pattern) (count int) {
-	if _, ok := pattern.(*sparql.Group); ok {
-		count++
-	}
-	inside := sparql.Children(pattern)
-	for _, e := range sparql.Exprs(pattern) {
-		inside = append(slices.Clip(inside), existsIn(e)...)
-	}
-	for _, child := range inside {
-		count += countGroupings(child)
-	}
-	return count
 }
 
 // keep makes a stream the subquery's result.

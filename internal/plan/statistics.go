@@ -71,21 +71,29 @@ func sampleDistinct(access *exec.Access, first, rows int) float64 {
 
 // sampleValues returns the first variable's value in up to n rows of an access, within some ranges.
 func sampleValues(access *exec.Access, ranges []batch.Range, n int) []batch.ID {
-	extents := access.Extents(ranges)
-	total, before := exec.RowsOf(extents), 0
-	n = min(n, total)
 	sample := make([]batch.ID, 0, n)
-	for _, e := range extents {
-		for i := len(sample); i < n; i++ {
-			at := samplePlace(i, n, total) - before
-			if at >= e.Rows {
-				break
-			}
-			sample = append(sample, access.View.KeyAt(e.First + at)[len(access.Prefix)])
-		}
-		before += e.Rows
-	}
+	sampleRanks([][]exec.Extent{access.Extents(ranges)}, n, func(_, rank int) {
+		sample = append(sample, access.View.KeyAt(rank)[len(access.Prefix)])
+	})
 	return sample
+}
+
+// sampleRanks visits up to n of the rows in some lists of extents, each with the number of its list. It returns how
+// many rows there are.
+func sampleRanks(lists [][]exec.Extent, n int, visit func(list, rank int)) (total int) {
+	for _, extents := range lists {
+		total += exec.RowsOf(extents)
+	}
+	n, drawn, before := min(n, total), 0, 0
+	for list, extents := range lists {
+		for _, e := range extents {
+			for ; drawn < n && samplePlace(drawn, n, total) < before+e.Rows; drawn++ {
+				visit(list, e.First+samplePlace(drawn, n, total)-before)
+			}
+			before += e.Rows
+		}
+	}
+	return total
 }
 
 // samplePlace returns the ith of n rows to sample: one from each nth of the total, at a place that no period

@@ -214,6 +214,18 @@ func (s *stream) fork(branches []*stream, g goal) {
 	s.addFork(step, step, branches, g)
 }
 
+// split appends a branch for the rows that bind a variable, and another for the rest, of which none is expected.
+func (s *stream) split(v variable, g goal, lowerBound, lowerUnbound func(branch *stream)) {
+	bound, unbound := s.branch(), s.branch()
+	bound.always = bound.always.With(v)
+	lowerBound(bound)
+	unbound.rows, unbound.given = 0, unbound.given.Without(v)
+	unbound.forget(v)
+	lowerUnbound(unbound)
+	step := &exec.Split{Var: v}
+	s.addFork(step, &step.Fork, []*stream{bound, unbound}, g)
+}
+
 // addFork is fork with a step that embeds f.
 func (s *stream) addFork(step exec.Step, f *exec.Fork, branches []*stream, g goal) {
 	var rows, cost float64

@@ -74,14 +74,18 @@ func (sc *schedule) canReplace(input *stream, gone, kept variable) bool {
 // equalOnlyIfSame reports whether one variable has only terms that equal no others (IRIs, blank nodes and
 // strings), or both have only values of one type, scale and time zone.
 func (sc *schedule) equalOnlyIfSame(x, y variable) bool {
-	d := sc.env.Terms.Dict()
-	nodes := batch.Range{Lo: d.TagRange(termkey.Blank).Lo, Hi: d.TagRange(termkey.IRI).Hi}
-	plain := []batch.Range{nodes, {Lo: d.TagRange(termkey.Lang).Lo, Hi: d.TagRange(termkey.String).Hi}}
+	plain := []batch.Range{sc.storedFrom(termkey.Blank, termkey.IRI), sc.storedFrom(termkey.Lang, termkey.String)}
 	if sc.isNode(x) || sc.isNode(y) || sc.isWithin(x, plain) || sc.isWithin(y, plain) {
 		return true
 	}
 	_, shared := sc.sharedStretch(x, y)
 	return shared
+}
+
+// storedFrom returns the IDs of the dictionary's terms whose tags are from first to last.
+func (p *planner) storedFrom(first, last termkey.Tag) batch.Range {
+	d := p.env.Terms.Dict()
+	return batch.Range{Lo: d.TagRange(first).Lo, Hi: d.TagRange(last).Hi}
 }
 
 func (sc *schedule) isNode(v variable) bool {

@@ -191,24 +191,13 @@ func (o *ordering) extendTrial(t *trial, part int) *trial {
 
 // drawMatches cuts a join off: of the matches that each row of a trial has in a way, it takes evenly spaced ones.
 func (o *ordering) drawMatches(t *trial, part int, w *way, matches [][]exec.Extent) *trial {
-	a, total := o.parts[part].relation.(*atom), exec.RowsOf(slices.Concat(matches...))
-	next := &trial{cols: make([][]batch.ID, len(o.vars)), each: t.each * float64(max(total, 1)) / float64(max(min(total, trialRows), 1))}
-	drawn, before := 0, 0
-	values := make([]batch.ID, len(o.vars))
-	for row, extents := range matches {
-		for _, e := range extents {
-			for ; drawn < min(total, trialRows); drawn++ {
-				at := samplePlace(drawn, min(total, trialRows), total) - before
-				if at >= e.Rows {
-					break
-				}
-				if o.unify(values, t, row, a, w, w.view.KeyAt(e.First+at)) {
-					next.add(values)
-				}
-			}
-			before += e.Rows
+	a, next, values := o.parts[part].relation.(*atom), &trial{cols: make([][]batch.ID, len(o.vars))}, make([]batch.ID, len(o.vars))
+	total := sampleRanks(matches, trialRows, func(row, rank int) {
+		if o.unify(values, t, row, a, w, w.view.KeyAt(rank)) {
+			next.add(values)
 		}
-	}
+	})
+	next.each = t.each * max(float64(total)/trialRows, 1)
 	o.filterTrial(next, t)
 	return next
 }
