@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -172,5 +173,26 @@ func BenchmarkPointLookup(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestKeptTermsOutliveTheirRows(t *testing.T) {
+	const n = 20_000
+	db := openMemory(t, &Options{Threads: 4}, numbered(n))
+	var kept [][]rdf.Term
+	for row, err := range mustQuery(t.Context(), t, db, `SELECT ?s ?unbound ?o { ?s :p ?o }`).All() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		kept = append(kept, slices.Clone(row))
+	}
+	seen := map[rdf.Term]bool{}
+	for _, row := range kept {
+		if seen[row[0]] = true; !row[1].IsZero() || row[2] != rdf.String("text "+strings.TrimPrefix(row[0].Value(), "x:s")) {
+			t.Fatalf("got the row %v", row)
+		}
+	}
+	if len(kept) != n || len(seen) != n {
+		t.Errorf("got %d rows about %d subjects, want %d", len(kept), len(seen), n)
 	}
 }

@@ -46,10 +46,9 @@ type Rows struct {
 	head results.Head
 
 	pending *execution // until the query starts
-	running *chunks    // from then until the rows are closed
-	chunk   string     // the packed rows after the current one
-	keys    []string   // the current row
-	onRow   bool
+	running *puller    // from then until the rows are closed
+	block   *block     // has the current row, if there is one
+	row     int
 	err     error
 }
 
@@ -76,24 +75,25 @@ func (r *Rows) Columns() []string { return slices.Clone(r.head.Vars) }
 
 // Next moves to the next row. When it returns false, Err says whether the result is whole.
 func (r *Rows) Next() bool {
-	for r.chunk == "" {
-		if !r.nextChunk() {
+	for r.row++; r.block == nil || r.row >= r.block.rows; r.row = 0 {
+		if !r.nextBlock() {
 			return false
 		}
 	}
-	r.chunk, r.onRow = results.Unpack(r.chunk, r.keys), true
 	return true
 }
 
-func (r *Rows) nextChunk() (ok bool) {
+func (r *Rows) nextBlock() (ok bool) {
 	if r.pending != nil {
-		r.keys = make([]string, len(r.head.Vars))
-		r.running, r.pending = startChunks(r.ctx, r.pending), nil
+		r.running, r.pending = pull(r.ctx, r.pending, len(r.head.Vars)), nil
 	}
 	if r.running == nil {
 		return false
 	}
-	if r.chunk, ok = r.running.next(); !ok {
+	if r.block != nil {
+		r.block.free()
+	}
+	if r.block, ok = r.running.next(); !ok {
 		r.err = r.running.err
 		r.Close()
 	}
@@ -111,7 +111,7 @@ func (r *Rows) Close() error {
 	if r.running != nil {
 		r.running.stop()
 	}
-	r.pending, r.running, r.chunk, r.onRow = nil, nil, "", false
+	r.pending, r.running, r.block = nil, nil, nil
 	return nil
 }
 
@@ -123,8 +123,8 @@ func (r *Rows) All() iter.Seq2[[]rdf.Term, error] {
 		defer r.Close()
 		row := make([]rdf.Term, len(r.head.Vars))
 		for r.Next() {
-			for c, key := range r.keys {
-				row[c] = termkey.To[rdf.Term](key)
+			for c := range row {
+				row[c] = termkey.To[rdf.Term](r.block.key(r.row, c))
 			}
 			if !yield(row, nil) {
 				return
@@ -160,10 +160,10 @@ func (r *Rows) Bool() (answer bool, err error) {
 		r.Close()
 		return false, errors.New("only ASK gives a boolean")
 	}
-	err = r.runInto(chunkOutput(func(chunk string) error {
-		answer = answer || chunk != ""
+	err = r.runInto(blockOutput{deliver: func(b *block) error {
+		answer = answer || b.rows > 0
 		return nil
-	}))
+	}})
 	return answer && err == nil, err
 }
 

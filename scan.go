@@ -32,15 +32,16 @@ import (
 // except where the table says.
 //
 // Terms and strings share their memory with neighbouring rows. To keep a few from a large result without
-// keeping those, copy them with [strings.Clone].
+// keeping those, copy them with [rdf.Term.Clone] or [strings.Clone].
 func (r *Rows) Scan(dest ...any) error {
-	if !r.onRow {
+	if r.block == nil {
 		return errors.New("scan: there is no current row")
 	}
-	if len(dest) != len(r.keys) {
-		return fmt.Errorf("scan: %d destinations for %d columns", len(dest), len(r.keys))
+	if len(dest) != len(r.head.Vars) {
+		return fmt.Errorf("scan: %d destinations for %d columns", len(dest), len(r.head.Vars))
 	}
-	for c, key := range r.keys {
+	for c := range dest {
+		key := r.block.key(r.row, c)
 		if err := scan(key, dest[c]); err != nil {
 			value := "it is unbound"
 			if key != "" {

@@ -18,7 +18,8 @@ import (
 func typed(text, name string) rdf.Term { return rdf.Literal(text, rdf.NamespaceXSD+name) }
 
 func scanTerm(term rdf.Term, dest any) error {
-	rows := &Rows{keys: []string{termkey.Of(term)}, onRow: true}
+	key := termkey.Of(term)
+	rows := &Rows{block: &block{1, []string{key}, []termkey.Span{{End: len(key)}}}}
 	rows.head.Vars = []string{"v"}
 	return rows.Scan(dest)
 }

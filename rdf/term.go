@@ -2,7 +2,11 @@
 // == and serve as map keys. Package [github.com/weft/weft/rdf/rdfio] reads and writes them.
 package rdf
 
-import "github.com/weft/weft/internal/termkey"
+import (
+	"strings"
+
+	"github.com/weft/weft/internal/termkey"
+)
 
 // Term is an IRI, a blank node, a literal or a triple term. The zero Term is no term: an unbound variable,
 // or the default graph.
@@ -54,6 +58,10 @@ func Literal(text, datatype string) Term { return fromKey(termkey.AppendLiteral(
 func TripleTerm(s, p, o Term) Term {
 	return fromKey(termkey.AppendTriple(nil, termkey.Of(s), termkey.Of(p), termkey.Of(o)))
 }
+
+// Clone returns the same term in memory of its own. A term from a query shares its memory with neighbouring rows,
+// and keeps them from being freed.
+func (t Term) Clone() Term { return termkey.To[Term](strings.Clone(termkey.Of(t))) }
 
 // IsZero reports whether t is no term.
 func (t Term) IsZero() bool { return t == Term{} }

@@ -25,7 +25,7 @@ func TestTermParts(t *testing.T) {
 		if got := (parts{term.Kind(), term.Value(), term.Datatype(), term.Language(), term.Direction()}); got != want {
 			t.Errorf("%v: got %v, want %v", term, got, want)
 		}
-		if _, ok := term.Triple(); ok != (want.kind == rdf.KindTriple) || term.IsZero() != (want.kind == rdf.KindNone) {
+		if _, ok := term.Triple(); ok != (want.kind == rdf.KindTriple) || term.IsZero() != (want.kind == rdf.KindNone) || term.Clone() != term {
 			t.Errorf("%v is taken for another kind", term)
 		}
 	}

@@ -18,6 +18,14 @@ type Output interface {
 	Write(chunk []byte) error
 }
 
+// Copier is an Output that wants keys and not an encoding of them. Wherever it can, a plan calls Copy in place of an
+// encoder, and what that returns in place of Write.
+type Copier interface {
+	Output
+	// Copy is called by the workers in parallel. The columns are reused afterwards.
+	Copy(cols []termkey.Column, rows int) (bytes int, write func() error)
+}
+
 // Encoder appends one or more rows to dst.
 type Encoder = func(dst []byte, cols []termkey.Column, rows int) []byte
 
@@ -64,40 +72,46 @@ type emitter struct {
 func (e *emitter) push(b *batch.Batch) error {
 	for from := 0; from < b.N; {
 		to := min(from+e.rows, b.N)
-		chunk := e.text(b, from, to)
-		e.rows, from = max(min((to-from)*chunkBytes/(len(*chunk)+1), batch.Size), 1), to
-		if err := e.deliver(chunk); err != nil {
+		bytes, write := e.text(b, from, to)
+		e.rows, from = max(min((to-from)*chunkBytes/(bytes+1), batch.Size), 1), to
+		if err := e.deliver(bytes, write); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *emitter) text(b *batch.Batch, from, to int) *[]byte {
-	cols, chunk := columnsPool.Get().(*[]termkey.Column), chunkPool.Get().(*[]byte)
+func (e *emitter) text(b *batch.Batch, from, to int) (bytes int, write func() error) {
+	cols := columnsPool.Get().(*[]termkey.Column)
 	defer columnsPool.Put(cols)
 	*cols = append((*cols)[:cap(*cols)], make([]termkey.Column, max(0, len(e.vars)-cap(*cols)))...)
 	for i, v := range e.vars {
 		e.terms.Fetch(column(b, v)[from:to], &(*cols)[i])
 	}
+	if copier, ok := e.out.(Copier); ok {
+		return copier.Copy((*cols)[:len(e.vars)], to-from)
+	}
+	chunk := chunkPool.Get().(*[]byte)
 	*chunk = e.encode((*chunk)[:0], (*cols)[:len(e.vars)], to-from)
-	return chunk
+	return len(*chunk), func() error {
+		defer chunkPool.Put(chunk)
+		return e.out.Write(*chunk)
+	}
 }
 
-func (e *emitter) deliver(chunk *[]byte) error {
-	write := func() (err error) {
-		defer chunkPool.Put(chunk)
+func (e *emitter) deliver(bytes int, write func() error) error {
+	writeIdly := func() (err error) {
 		// A helper may get a place while the reader is stalled.
 		if e.budget.HasPlace() || e.helped.Load() {
 			defer time.AfterFunc(stalledAfter, e.budget.Leave).Stop()
 		}
-		e.crew.strand.idle(func() { err = e.out.Write(*chunk) })
+		e.crew.strand.idle(func() { err = write() })
 		return err
 	}
 	if next, err := e.isNext(); err != nil {
 		return err
 	} else if next {
-		return write()
+		return writeIdly()
 	}
-	return e.post(delivery{write, len(*chunk)})
+	return e.post(delivery{writeIdly, bytes})
 }
