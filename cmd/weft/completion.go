@@ -11,11 +11,6 @@ import (
 	"github.com/weft/weft/internal/syntax"
 )
 
-var (
-	flagInUsage  = regexp.MustCompile(`--\S+ \S+`)
-	pathArgument = regexp.MustCompile(`FILE|BACKUP`)
-)
-
 // addCompletions tells the scripts of "weft completion" what each command's flags and arguments take. It goes
 // by the placeholders in the help, so a new flag or command needs nothing here.
 func addCompletions(cmd *cobra.Command) {
@@ -32,7 +27,8 @@ func addCompletions(cmd *cobra.Command) {
 		_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete)
 	})
 	if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !cmd.HasSubCommands() {
-		cmd.ValidArgsFunction = completionOf(pathArgument.FindString(flagInUsage.ReplaceAllString(cmd.Use, "")))
+		arguments := regexp.MustCompile(`--\S+ \S+`).ReplaceAllString(cmd.Use, "")
+		cmd.ValidArgsFunction = completionOf(regexp.MustCompile(`FILE|BACKUP`).FindString(arguments))
 	}
 }
 

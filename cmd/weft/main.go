@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/weft/weft/cmd/weft/lategc" // for a quick start
 	"github.com/weft/weft/internal/results"
 )
 
@@ -59,7 +60,9 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(infoCommand(), checkCommand(), compactCommand(), backupCommand(), restoreCommand())
 	root.AddCommand(shellCommand(), rulesCommand(), whyCommand())
 	root.AddCommand(nodeCommand(), trialCommand(), publishCommand(), secretCommand())
-	addCompletions(root)
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
+		addCompletions(root) // It takes longer than a small query.
+	}
 	return root
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/exec"
@@ -123,7 +124,8 @@ type Program struct {
 	monotone, computes bool
 }
 
-var ruleName = regexp.MustCompile(`^([\pL\pN][\pL\pN_.-]*)(:(\s.*)?)?$`)
+// ruleName is compiled on demand, since that takes longer than a small query.
+var ruleName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\pL\pN][\pL\pN_.-]*)(:(\s.*)?)?$`) })
 
 // Compile parses rules, and refuses those that could not run on any data. With union, what goes into a named
 // graph also goes into the default graph.
@@ -137,7 +139,7 @@ func Compile(files []store.RuleFile, union bool) (*Program, error) {
 			}
 			for _, source := range parsed {
 				o := &origin{place: fmt.Sprintf("%s:%d", file.Name, source.Line), number: len(p.origins)}
-				if name := ruleName.FindStringSubmatch(source.Comment); name != nil {
+				if name := ruleName().FindStringSubmatch(source.Comment); name != nil {
 					o.name = name[1]
 				}
 				if p.origins = append(p.origins, o); len(p.origins) > MaxRules {

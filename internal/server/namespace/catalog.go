@@ -40,11 +40,12 @@ var (
 	ErrTooMany  = fmt.Errorf("a server has at most %d namespaces", MaxNamespaces)
 )
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
+// validName is compiled on demand, since that takes longer than a small query.
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`) })
 
 // CheckName returns an error unless a namespace may have the name.
 func CheckName(name string) error {
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return named(name, ErrName)
 	}
 	return nil
@@ -109,7 +110,7 @@ func (c *Catalog) openFolders() error {
 			continue
 		case name == c.Default:
 			err = fmt.Errorf("%s has the name of the default namespace", c.folder(name))
-		case !validName.MatchString(name):
+		case !validName().MatchString(name):
 			err = fmt.Errorf("%s: %w", c.folder(name), ErrName)
 		default:
 			err = c.open(name)
