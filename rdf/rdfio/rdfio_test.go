@@ -203,8 +203,11 @@ func TestWriterRefusesMalformedStatements(t *testing.T) {
 		if err := errors.Join(w.Write(sample[0]), w.Close()); err != nil {
 			t.Fatalf("%s: %v", format, err)
 		}
+		if w.Close() != nil || w.Write(sample[0]) == nil || w.Close() != nil {
+			t.Errorf("%s: closing again failed, or a closed writer took a statement", format)
+		}
 		if want := document(t, format, sample[:1]); out.String() != want.String() {
-			t.Errorf("%s: refused statements left traces:\n%s", format, &out)
+			t.Errorf("%s: refused statements or closing again left traces:\n%s", format, &out)
 		}
 	}
 }

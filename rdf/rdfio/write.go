@@ -1,6 +1,7 @@
 package rdfio
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -16,6 +17,7 @@ import (
 type Writer struct {
 	out        syntax.Writer
 	s, p, o, g []byte
+	closed     bool
 }
 
 // NewWriter returns a writer that shortens IRIs with the prefixes, if the format has any. They map a name,
@@ -28,6 +30,9 @@ func NewWriter(w io.Writer, format Format, prefixes map[string]string) *Writer {
 // language tag, invalid UTF-8, a literal as the subject) or that the format cannot hold (a named graph in
 // Turtle). Nothing of such a statement is written, and the writer can go on.
 func (w *Writer) Write(q rdf.Quad) error {
+	if w.closed {
+		return errors.New("the writer is closed")
+	}
 	w.s, w.p = append(w.s[:0], termkey.Of(q.S)...), append(w.p[:0], termkey.Of(q.P)...)
 	w.o, w.g = append(w.o[:0], termkey.Of(q.O)...), append(w.g[:0], termkey.Of(q.G)...)
 	if err := text.CheckQuad(w.s, w.p, w.o, w.g); err != nil {
@@ -36,5 +41,12 @@ func (w *Writer) Write(q rdf.Quad) error {
 	return w.out.Quad(w.s, w.p, w.o, w.g)
 }
 
-// Close ends the document and writes what is left of it. It does not close the underlying writer.
-func (w *Writer) Close() error { return w.out.Close() }
+// Close ends the document and writes what is left of it. It does not close the underlying writer. A second call
+// does nothing.
+func (w *Writer) Close() error {
+	if w.closed {
+		return nil
+	}
+	w.closed = true
+	return w.out.Close()
+}
