@@ -1,8 +1,6 @@
 package weft
 
 import (
-	"context"
-	"fmt"
 	"maps"
 
 	"github.com/weft/weft/internal/blazegraph"
@@ -29,12 +27,7 @@ func Blazegraph() QueryOption {
 // declarations win.
 func Prefixes(prefixes map[string]string) QueryOption {
 	prefixes = maps.Clone(prefixes)
-	var err error
-	for name, namespace := range prefixes {
-		if invalid := text.CheckIRI(namespace); invalid != nil {
-			err = fmt.Errorf("the prefix %s: %w", name, invalid)
-		}
-	}
+	err := text.CheckPrefixes(prefixes)
 	return func(s *querySettings) error {
 		if len(s.dialect.Prefixes) == 0 {
 			s.dialect.Prefixes = prefixes
@@ -75,16 +68,4 @@ func NoTextSearch() QueryOption {
 		s.dialect.NoTextSearch = true
 		return nil
 	}
-}
-
-// BuildTextIndex does now what the first bds:search would: it indexes the words of all literals, unless that
-// has been done. A large index is kept in the database's folder, and loads and merges then keep it up to date.
-func (db *DB) BuildTextIndex(ctx context.Context) error {
-	snapshot, err := db.store.SnapshotContext(ctx)
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	_, err = snapshot.TextIndexes(ctx)
-	return err
 }

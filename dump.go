@@ -3,7 +3,6 @@ package weft
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"sync"
 
@@ -30,7 +29,7 @@ type DumpOptions struct {
 // each named graph, subject by subject.
 func (s *Snapshot) Dump(ctx context.Context, w io.Writer, opts *DumpOptions) error {
 	opts = cmp.Or(opts, &DumpOptions{})
-	if err := checkPrefixes(opts.Prefixes); err != nil {
+	if err := text.CheckPrefixes(opts.Prefixes); err != nil {
 		return err
 	}
 	snapshot, err := s.retain()
@@ -59,18 +58,6 @@ func (s *Snapshot) Dump(ctx context.Context, w io.Writer, opts *DumpOptions) err
 		}
 		return out.Close()
 	})
-}
-
-func checkPrefixes(prefixes map[string]string) error {
-	for name, namespace := range prefixes {
-		if text.ScanPrefix(name) != len(name) {
-			return fmt.Errorf("%q is not a prefix name", name)
-		}
-		if err := text.CheckIRI(namespace); err != nil {
-			return fmt.Errorf("prefix %s: %w", name, err)
-		}
-	}
-	return nil
 }
 
 // dumper deals batches of IDs to a ring of slots, which fetch and encode them in parallel. Taking the
@@ -105,22 +92,22 @@ func newDumper(snapshot *store.Snapshot, out results.Writer, shape results.Shape
 	return d
 }
 
-// blocks is the part of a cursor that a dump needs.
-type blocks interface {
+// blockCursor is the part of a cursor that a dump needs.
+type blockCursor interface {
 	Next() bool
 	Len() int
 	Col(i int) []batch.ID
 	Close()
 }
 
-func blocksOf(snapshot *store.Snapshot, order store.Order) blocks {
+func blocksOf(snapshot *store.Snapshot, order store.Order) blockCursor {
 	if groups := snapshot.Groups(); groups != nil && order == store.SPO {
 		return groups.Blocks(snapshot.View(order))
 	}
 	return snapshot.View(order).Cursor()
 }
 
-func (d *dumper) dump(ctx context.Context, cursor blocks, positions []int) error {
+func (d *dumper) dump(ctx context.Context, cursor blockCursor, positions []int) error {
 	defer cursor.Close()
 	more := cursor.Next()
 	for turn, idle := 0, 0; idle < len(d.slots); turn++ {
@@ -148,7 +135,7 @@ func (d *dumper) wait() {
 }
 
 // fill takes a batch of whole blocks, and reports whether the cursor has more.
-func (s *dumpSlot) fill(cursor blocks, positions []int) (more bool) {
+func (s *dumpSlot) fill(cursor blockCursor, positions []int) (more bool) {
 	for i := range s.ids {
 		s.ids[i] = s.ids[i][:0]
 	}

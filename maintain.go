@@ -23,3 +23,15 @@ func (db *DB) Backup(ctx context.Context, dest string) error { return db.store.B
 
 // Restore makes a database in a new or empty folder from a backup.
 func Restore(ctx context.Context, backup, dir string) error { return store.Restore(ctx, backup, dir) }
+
+// BuildTextIndex does now what the first bds:search would: it indexes the words of all literals, unless that
+// has been done. A large index is kept in the database's folder, and loads and merges then keep it up to date.
+func (db *DB) BuildTextIndex(ctx context.Context) error {
+	snapshot, err := db.store.SnapshotContext(ctx)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	_, err = snapshot.TextIndexes(ctx)
+	return err
+}

@@ -30,5 +30,8 @@ func (c *Client) Get(ctx context.Context, address, accept string, read func(Resp
 		final.User = nil // It becomes the base of the document's IRIs.
 		err = read(Response{&final, response.Header.Get("Content-Type"), response.Body})
 	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	return c.nameLimit(call, err)
 }

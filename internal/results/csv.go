@@ -45,7 +45,10 @@ func appendCSVComponent(dst, key []byte) []byte {
 	case termkey.Blank:
 		return append(append(dst, "_:"...), text...)
 	case termkey.Triple:
-		return appendTripleTerm(dst, key, appendCSVComponent)
+		s, p, o := termkey.SplitTriple(key)
+		dst = appendCSVComponent(append(dst, "<<( "...), s)
+		dst = appendCSVComponent(append(dst, ' '), p)
+		return append(appendCSVComponent(append(dst, ' '), o), " )>>"...)
 	default:
 		return appendCSVQuoted(dst, text)
 	}
@@ -72,12 +75,3 @@ var csvEscapes = termkey.NewEscapes(func(c byte) string {
 	}
 	return ""
 })
-
-// appendTripleTerm appends a triple term in Turtle's brackets.
-func appendTripleTerm(dst, key []byte, appendTerm func(dst, key []byte) []byte) []byte {
-	s, p, o := termkey.SplitTriple(key)
-	dst = appendTerm(append(dst, "<<( "...), s)
-	dst = appendTerm(append(dst, ' '), p)
-	dst = appendTerm(append(dst, ' '), o)
-	return append(dst, " )>>"...)
-}

@@ -12,11 +12,23 @@ func Pack(dst []byte, cols []termkey.Column, rows int) []byte {
 	for row := range rows {
 		dst = append(dst, 0)
 		for c := range cols {
-			key := cols[c].At(row)
-			dst = append(binary.AppendUvarint(dst, uint64(len(key))), key...)
+			dst = packKey(dst, cols[c].At(row))
 		}
 	}
 	return dst
+}
+
+// PackRow is [Pack] for one row.
+func PackRow(dst []byte, keys ...[]byte) []byte {
+	dst = append(dst, 0)
+	for _, key := range keys {
+		dst = packKey(dst, key)
+	}
+	return dst
+}
+
+func packKey(dst, key []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(key))), key...)
 }
 
 // Unpack points keys at the first row of what [Pack] made, and returns the rows after it.

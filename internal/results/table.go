@@ -1,18 +1,14 @@
 package results
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
 
-	"github.com/weft/weft/internal/syntax/text"
+	"github.com/weft/weft/internal/syntax/turtle"
 	"github.com/weft/weft/internal/termkey"
 )
 
@@ -26,10 +22,10 @@ const (
 
 // tableWriter lays rows out for a terminal, with terms as Turtle writes them.
 type tableWriter struct {
-	w        io.Writer
-	names    []string
-	prefixes []prefix // longest namespace first
-	widths   []int
+	w          io.Writer
+	names      []string
+	namespaces turtle.Namespaces
+	widths     []int
 
 	held      [][]string // rows not yet written
 	heldBytes int
@@ -37,23 +33,16 @@ type tableWriter struct {
 	begun     bool
 }
 
-type prefix struct{ name, namespace string }
-
-func newTableWriter(w io.Writer, head Head) *tableWriter {
+func newTableWriter(w io.Writer, head Head) (_ Writer, err error) {
 	t := &tableWriter{w: w, names: head.Vars}
 	if head.Shape == Triples {
 		t.names = triplePositions[:]
 	}
 	t.widths = make([]int, len(t.names))
-	namespaces := map[string]string{"xsd": termkey.XSD}
-	maps.Copy(namespaces, head.Prefixes)
-	for name, namespace := range namespaces {
-		t.prefixes = append(t.prefixes, prefix{name, namespace})
-	}
-	slices.SortFunc(t.prefixes, func(a, b prefix) int {
-		return cmp.Or(len(b.namespace)-len(a.namespace), strings.Compare(a.name, b.name))
-	})
-	return t
+	prefixes := map[string]string{"xsd": termkey.XSD}
+	maps.Copy(prefixes, head.Prefixes)
+	t.namespaces, err = turtle.NewNamespaces(prefixes)
+	return t, err
 }
 
 func (t *tableWriter) NewEncoder() Encoder { return Pack }
@@ -64,7 +53,7 @@ func (t *tableWriter) Write(chunk []byte) error {
 		chunk = Unpack(chunk, keys)
 		cells := make([]string, len(keys))
 		for c, key := range keys {
-			cells[c] = Visible(string(t.appendTerm(nil, key)))
+			cells[c] = Visible(string(t.namespaces.AppendTerm(nil, key)))
 			t.heldBytes += len(cells[c])
 		}
 		t.held = append(t.held, cells)
@@ -121,51 +110,4 @@ func (t *tableWriter) appendRow(dst []byte, cells []string, separator string) []
 		}
 	}
 	return append(dst, '\n')
-}
-
-func (t *tableWriter) appendTerm(dst, key []byte) []byte {
-	switch tag, qualifier, value := termkey.Split(key); {
-	case tag == termkey.IRI:
-		return t.appendIRI(dst, string(value))
-	case tag == termkey.Triple:
-		return appendTripleTerm(dst, key, t.appendTerm)
-	case tag == termkey.Typed:
-		return t.appendIRI(append(termkey.AppendQuoted(dst, value), "^^"...), string(qualifier))
-	case tag > termkey.String && !isBare(key):
-		return t.appendIRI(append(termkey.AppendQuoted(dst, value), "^^"...), tag.Datatype())
-	default:
-		return appendTSVTerm(dst, key)
-	}
-}
-
-func (t *tableWriter) appendIRI(dst []byte, iri string) []byte {
-	for _, p := range t.prefixes {
-		if local, ok := strings.CutPrefix(iri, p.namespace); ok {
-			if n, escaped := text.ScanLocal(local); n == len(local) && !escaped {
-				return append(append(append(dst, p.name...), ':'), local...)
-			}
-		}
-	}
-	return termkey.AppendIRIRef(dst, []byte(iri))
-}
-
-// Visible replaces the characters that would steer a terminal (controls, and the marks that reorder text)
-// with \u escapes.
-func Visible(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, steersTerminal) {
-		return s
-	}
-	var out []byte
-	for _, r := range s {
-		if steersTerminal(r) {
-			out = fmt.Appendf(out, `\u%04X`, r)
-		} else {
-			out = utf8.AppendRune(out, r)
-		}
-	}
-	return string(out)
-}
-
-func steersTerminal(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

@@ -17,21 +17,8 @@ func tsvLayout(vars []string) *layout {
 }
 
 func appendTSVTerm(dst, key []byte) []byte {
-	if isBare(key) {
+	if text.IsBare(key) {
 		return append(dst, key[1:]...)
 	}
 	return termkey.AppendNTriples(dst, key)
-}
-
-// isBare reports whether Turtle reads a literal's text, without quotes, as that same literal.
-func isBare(key []byte) bool {
-	switch tag := termkey.TagOf(key); tag {
-	case termkey.Boolean:
-		return string(key[1:]) == "true" || string(key[1:]) == "false"
-	case termkey.Integer, termkey.Decimal, termkey.Double:
-		n, scanned := text.ScanNumber(key[1:])
-		return n > 0 && n == len(key)-1 && scanned == tag
-	default:
-		return false
-	}
 }

@@ -60,7 +60,7 @@ func NewWriter(w io.Writer, f Format, head Head) (Writer, error) {
 	case NTriples, NQuads:
 		return &layoutWriter{w: w, layout: nquadsLayout}, nil
 	case Table:
-		return newTableWriter(w, head), nil
+		return newTableWriter(w, head)
 	default:
 		return &graphWriter{w: w, format: syntax.Format(f), head: head}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/syntax/text"
+	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -130,19 +131,13 @@ func (w *printer) term(t rdf.Term) {
 		w.put("UNDEF")
 	case t.Kind() == rdf.KindIRI:
 		w.put(w.abbreviate(t))
-	case t == trueTerm || t == falseTerm || isBareNumber(t):
+	case text.IsBare(termkey.Of(t)):
 		w.put(t.Value())
 	case t.Kind() == rdf.KindLiteral && t.Language() == "" && t != rdf.String(t.Value()):
 		w.put(rdf.String(t.Value()), "^^", rdf.IRI(t.Datatype()))
 	default:
 		w.put(t.String())
 	}
-}
-
-// isBareNumber reports whether a literal's text alone reads back as the same term.
-func isBareNumber(t rdf.Term) bool {
-	length, tag := text.ScanNumber(t.Value())
-	return length > 0 && length == len(t.Value()) && tag.Datatype() == t.Datatype()
 }
 
 // abbreviate returns the shortest way to write an IRI that needs no escapes in a local name.

@@ -64,11 +64,17 @@ func ByName(name string) (Format, bool) {
 // ByFileName returns the format that a file's extension stands for, in any case. It looks past the
 // extension of a compressor.
 func ByFileName(name string) (Format, bool) {
+	return find(Extension(name), func(l labels) []string { return l.extensions })
+}
+
+// Extension returns a file's extension in lower case, or the one before that of a compressor.
+func Extension(name string) string {
+	name = strings.ToLower(name)
 	extension := path.Ext(name)
-	if slices.Contains([]string{".gz", ".bz2", ".zst", ".xz"}, strings.ToLower(extension)) {
-		extension = path.Ext(strings.TrimSuffix(name, extension))
+	if slices.Contains([]string{".gz", ".bz2", ".zst", ".xz"}, extension) {
+		return path.Ext(strings.TrimSuffix(name, extension))
 	}
-	return find(extension, func(l labels) []string { return l.extensions })
+	return extension
 }
 
 // ByMediaType returns the format for a Content-Type, which may have parameters.

@@ -1,9 +1,13 @@
 package syntax_test
 
 import (
+	"context"
+	"errors"
+	"strings"
 	"testing"
 
 	"github.com/weft/weft/internal/syntax"
+	"github.com/weft/weft/internal/w3c"
 )
 
 func TestFindingFormats(t *testing.T) {
@@ -24,6 +28,17 @@ func TestFindingFormats(t *testing.T) {
 	} {
 		if got, ok := c.find(c.label); got != c.want || ok != (c.want != "") {
 			t.Errorf("%q: got %q, %v", c.label, got, ok)
+		}
+	}
+}
+
+func TestParsingEndsWithTheCauseOfItsContext(t *testing.T) {
+	cause := errors.New("the caller's own")
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(cause)
+	for _, format := range syntax.Formats() {
+		if err := syntax.Parse(ctx, strings.NewReader("{}"), format, syntax.Options{}, new(w3c.Quads)); !errors.Is(err, cause) {
+			t.Errorf("%s: got %v", format, err)
 		}
 	}
 }

@@ -3,11 +3,12 @@
 package w3c
 
 import (
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	"github.com/weft/weft/internal/source"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // Dir returns the folder of shared test data, which has the suites in its subfolder w3c: $WEFT_SHARED, or
@@ -19,13 +20,8 @@ func Dir(t testing.TB) string {
 		dir = filepath.Join(moduleRoot(t), "..", "shared")
 	}
 	dir = absolute(t, dir)
-	if _, err := os.Stat(filepath.Join(dir, "w3c")); err != nil {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop("no W3C test suites (%v): clone https://github.com/w3c/rdf-tests to DIR/w3c and set WEFT_SHARED=DIR", err)
-	}
+	_, err := os.Stat(filepath.Join(dir, "w3c"))
+	testkit.Need(t, err, "clone https://github.com/w3c/rdf-tests to DIR/w3c and set WEFT_SHARED=DIR")
 	return dir
 }
 
@@ -68,12 +64,9 @@ func (f File) Text(t testing.TB) string {
 // pathOf returns the path that a file: IRI names.
 func pathOf(t testing.TB, iri string) string {
 	t.Helper()
-	u, err := url.Parse(iri)
-	if err != nil || u.Scheme != "file" {
-		t.Fatalf("%q is not a local file", iri)
+	path, err := source.FilePath(iri)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if drive := strings.TrimPrefix(u.Path, "/"); filepath.VolumeName(drive) != "" {
-		return filepath.FromSlash(drive)
-	}
-	return filepath.FromSlash(u.Path)
+	return path
 }

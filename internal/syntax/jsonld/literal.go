@@ -14,6 +14,7 @@ import (
 
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/xsd"
 )
 
 func stringOf(value any) string {
@@ -86,12 +87,8 @@ func numberLiteral(number string, asDouble bool) (string, termkey.Tag, error) {
 	default:
 		return strconv.FormatFloat(f, 'f', -1, 64), termkey.Integer, err
 	}
-	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'E', -1, 64), "E")
-	if !strings.Contains(mantissa, ".") {
-		mantissa += ".0"
-	}
-	power, _ := strconv.Atoi(exponent) // drops "+" and leading zeros
-	return mantissa + "E" + strconv.Itoa(power), termkey.Double, err
+	double := xsd.Value{Tag: termkey.Double, Float: f}
+	return string(double.Append(nil)), double.Tag, err
 }
 
 // appendCanonical appends a tree in the JSON Canonicalization Scheme (RFC 8785).

@@ -77,8 +77,8 @@ type derivedContext struct {
 
 // value reads a value at the top of the document or of a graph.
 func (p *parser) value(at int, s scope) error {
-	if err := p.ctx.Err(); err != nil {
-		return err
+	if p.ctx.Err() != nil {
+		return context.Cause(p.ctx)
 	}
 	switch p.src[at] {
 	case '{':

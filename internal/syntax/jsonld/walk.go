@@ -1,6 +1,7 @@
 package jsonld
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -28,7 +29,7 @@ func (p *parser) emit(s, predicate, o, graph []byte) {
 	p.err = p.sink.Quad(s, predicate, o, graph)
 	const cancelEvery = 4096
 	if p.statements++; p.err == nil && p.statements%cancelEvery == 0 {
-		p.err = p.ctx.Err()
+		p.err = context.Cause(p.ctx)
 	}
 }
 

@@ -142,7 +142,7 @@ func (s *scanner) explain(err error) error {
 	switch {
 	case errors.Is(err, io.EOF) && len(s.open) > 0:
 		return s.errorf(at, "the document ends inside element %s", text.Quote(s.open[len(s.open)-1].String()))
-	case errors.Is(err, s.source.inErr), errors.Is(err, s.source.ctx.Err()):
+	case errors.Is(err, s.source.inErr), errors.Is(err, context.Cause(s.source.ctx)):
 		return err
 	}
 	return s.errorf(at, "%s", printable(strings.TrimPrefix(err.Error(), "xml: ")))

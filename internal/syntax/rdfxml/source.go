@@ -226,7 +226,7 @@ func (s *source) fill() error {
 		if s.inErr != nil {
 			return s.inErr
 		}
-		if err := s.ctx.Err(); err != nil {
+		if err := context.Cause(s.ctx); err != nil {
 			return err
 		}
 		var n int

@@ -56,6 +56,19 @@ func CheckDatatype[T termkey.Text](datatype T) error {
 	return nil
 }
 
+// CheckPrefixes reports a prefix that no text could declare. They map names, without their colons, to namespaces.
+func CheckPrefixes(prefixes map[string]string) error {
+	for name, namespace := range prefixes {
+		if ScanPrefix(name) < len(name) {
+			return fmt.Errorf("malformed prefix %s", Quote(name))
+		}
+		if err := CheckIRI(namespace); err != nil {
+			return fmt.Errorf("prefix %s: %w", Quote(name), err)
+		}
+	}
+	return nil
+}
+
 // CheckTerm reports a key that no parser could have produced. Terms that a program builds go through it
 // before they are written, stored or bound to a variable.
 func CheckTerm[T termkey.Text](key T) error { return checkTerm(key, 0) }

@@ -178,3 +178,16 @@ func skipDigits[T termkey.Text](src T, i int) int {
 	}
 	return i
 }
+
+// IsBare reports whether a key is a literal whose text, without quotes, stands for that same term.
+func IsBare[T termkey.Text](key T) bool {
+	switch tag := termkey.TagOf(key); tag {
+	case termkey.Boolean:
+		return string(key[1:]) == "true" || string(key[1:]) == "false"
+	case termkey.Integer, termkey.Decimal, termkey.Double:
+		n, scanned := ScanNumber(key[1:])
+		return n > 0 && n == len(key)-1 && scanned == tag
+	default:
+		return false
+	}
+}

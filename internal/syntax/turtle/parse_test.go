@@ -31,7 +31,7 @@ func transcript(t *testing.T, in io.Reader, dialect Dialect, opts text.Options, 
 		opts.Skip = func(err *text.Error) { lines = append(lines, "skip "+err.Error()) }
 	}
 	err := Parse(t.Context(), in, dialect, opts, sinkFunc(func(s, p, o, g []byte) error {
-		lines = append(lines, shorten.Replace(string(AppendLine(nil, s, p, o, g))))
+		lines = append(lines, shorten.Replace(string(appendLine(nil, s, p, o, g))))
 		return nil
 	}))
 	if err != nil {

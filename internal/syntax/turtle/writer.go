@@ -2,7 +2,6 @@ package turtle
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 
@@ -18,14 +17,12 @@ const (
 	groupSize = 64 << 10
 )
 
-var errClosed = errors.New("the writer is closed")
-
 // Writer writes statements as they come. In Turtle and TriG, neighbours that share a graph, a subject or a
 // predicate are grouped. It trusts that keys are well formed: see [text.CheckQuad].
 type Writer struct {
 	out        io.Writer
 	dialect    Dialect
-	namespaces namespaces
+	namespaces Namespaces
 	buf        []byte
 	err        error
 
@@ -39,7 +36,7 @@ type Writer struct {
 func NewWriter(out io.Writer, dialect Dialect, prefixes map[string]string) *Writer {
 	w := &Writer{out: out, dialect: dialect}
 	if !dialect.isLineBased() {
-		w.namespaces, w.err = newNamespaces(prefixes)
+		w.namespaces, w.err = NewNamespaces(prefixes)
 		w.buf = appendDeclarations(w.buf, prefixes)
 		w.separate = len(prefixes) > 0
 	}
@@ -54,7 +51,7 @@ func (w *Writer) Quad(s, p, o, g []byte) error {
 	case len(g) > 0 && !w.dialect.hasGraphs():
 		return fmt.Errorf("%v cannot hold the named graph %s: use N-Quads or TriG", w.dialect, text.Quote(termkey.AppendNTriples(nil, g)))
 	case w.dialect.isLineBased():
-		w.buf = AppendLine(w.buf, s, p, o, g)
+		w.buf = appendLine(w.buf, s, p, o, g)
 	default:
 		w.group(s, p, o, g)
 	}
@@ -71,10 +68,6 @@ func (w *Writer) Close() error {
 		w.switchGraph(nil)
 		w.flush()
 	}
-	if w.err == nil || errors.Is(w.err, errClosed) {
-		w.err = errClosed
-		return nil
-	}
 	return w.err
 }
 
@@ -85,8 +78,8 @@ func (w *Writer) flush() {
 	}
 }
 
-// AppendLine appends a statement as a line of N-Quads, which is one of N-Triples if g is empty.
-func AppendLine(dst, s, p, o, g []byte) []byte {
+// appendLine appends a statement as a line of N-Quads, which is one of N-Triples if g is empty.
+func appendLine(dst, s, p, o, g []byte) []byte {
 	dst = append(termkey.AppendNTriples(dst, s), ' ')
 	dst = append(termkey.AppendNTriples(dst, p), ' ')
 	dst = append(termkey.AppendNTriples(dst, o), ' ')
@@ -109,16 +102,16 @@ func (w *Writer) group(s, p, o, g []byte) {
 	case len(w.subject) == 0:
 		w.startParagraph()
 		w.indent("", 0)
-		w.buf = w.appendVerb(append(w.appendTerm(w.buf, s), ' '), p)
+		w.buf = w.namespaces.appendVerb(append(w.namespaces.AppendTerm(w.buf, s), ' '), p)
 		w.subject, w.predicate = append(w.subject, s...), append(w.predicate[:0], p...)
 	case !bytes.Equal(p, w.predicate):
 		w.indent(" ;\n", 1)
-		w.buf = w.appendVerb(w.buf, p)
+		w.buf = w.namespaces.appendVerb(w.buf, p)
 		w.predicate = append(w.predicate[:0], p...)
 	default:
 		w.indent(" ,\n", 2)
 	}
-	w.buf = w.appendTerm(w.buf, o)
+	w.buf = w.namespaces.AppendTerm(w.buf, o)
 	w.grouped += len(w.buf) - start
 }
 
@@ -150,49 +143,6 @@ func (w *Writer) switchGraph(g []byte) {
 	}
 	if w.graph = append(w.graph[:0], g...); len(g) > 0 {
 		w.startParagraph()
-		w.buf = append(w.appendTerm(w.buf, g), " {\n"...)
+		w.buf = append(w.namespaces.AppendTerm(w.buf, g), " {\n"...)
 	}
-}
-
-// appendVerb appends a predicate and a space.
-func (w *Writer) appendVerb(dst, key []byte) []byte {
-	if bytes.Equal(key, rdfType) {
-		return append(dst, "a "...)
-	}
-	return append(w.appendTerm(dst, key), ' ')
-}
-
-func (w *Writer) appendTerm(dst, key []byte) []byte {
-	switch tag, qualifier, value := termkey.Split(key); {
-	case tag == termkey.IRI:
-		return w.namespaces.appendIRI(dst, value)
-	case tag == termkey.Triple:
-		s, p, o := termkey.SplitTriple(key)
-		dst = w.appendVerb(append(w.appendTerm(append(dst, "<<( "...), s), ' '), p)
-		return append(w.appendTerm(dst, o), " )>>"...)
-	case tag == termkey.Typed:
-		return w.namespaces.appendIRI(append(termkey.AppendQuoted(dst, value), "^^"...), qualifier)
-	case tag == termkey.Blank || tag == termkey.String || tag == termkey.Lang:
-		return termkey.AppendNTriples(dst, key)
-	case readsBackBare(tag, value):
-		return append(dst, value...)
-	default:
-		return w.namespaces.appendIRI(append(termkey.AppendQuoted(dst, value), "^^"...), datatypes[tag])
-	}
-}
-
-var datatypes = func() (iris [termkey.TagCount][]byte) {
-	for tag := range termkey.TagCount {
-		iris[tag] = []byte(tag.Datatype())
-	}
-	return iris
-}()
-
-// readsBackBare reports whether a literal's text without quotes stands for the same term.
-func readsBackBare(tag termkey.Tag, value []byte) bool {
-	if tag == termkey.Boolean {
-		return string(value) == "true" || string(value) == "false"
-	}
-	n, bare := text.ScanNumber(value)
-	return bare == tag && n == len(value)
 }

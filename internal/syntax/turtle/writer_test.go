@@ -102,8 +102,4 @@ func TestWriterErrors(t *testing.T) {
 	if err := errors.Join(w.Quad(rdfNil, rdfNil, rdfNil, nil), w.Close()); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("a failed write gave %v", err)
 	}
-	w = NewWriter(io.Discard, Turtle, nil)
-	if err := errors.Join(w.Close(), w.Close()); err != nil || w.Quad(rdfNil, rdfNil, rdfNil, nil) == nil {
-		t.Errorf("closing twice gave %v, or a closed writer took a statement", err)
-	}
 }
