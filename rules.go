@@ -3,16 +3,11 @@ package weft
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/weft/weft/internal/rules"
-	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/store"
-	"github.com/weft/weft/internal/syntax"
-	"github.com/weft/weft/internal/syntax/text"
 )
 
 // RuleFile is some rules: a SPARQL prologue, and CONSTRUCT queries separated by ";".
@@ -46,27 +41,8 @@ func ReadRules(name string) (RuleFile, error) {
 	if file, ok := rules.Shipped(name); ok {
 		return RuleFile(file), nil
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return RuleFile{}, err
-	}
-	defer file.Close()
-	base, err := syntax.FileIRI(name)
-	if err != nil {
-		return RuleFile{}, err
-	}
-	content, err := syntax.Decompress(file)
-	if err != nil {
-		return RuleFile{}, fmt.Errorf("%s: %w", name, err)
-	}
-	defer content.Close()
-	decoded, err := text.DecodeMarked(content, name)
-	if err != nil {
-		return RuleFile{}, err
-	}
-	// One byte over the limit is enough for the parser to refuse.
-	source, err := io.ReadAll(io.LimitReader(decoded, sparql.MaxSize+1))
-	return RuleFile{name, string(source), base}, err
+	text, base, err := source.ReadSPARQLFile(name)
+	return RuleFile{name, text, base}, err
 }
 
 // CheckRules returns the error that [DB.SetRules] would on an empty database: a [SyntaxError] or a [RuleError].

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/server"
+	"github.com/weft/weft/internal/syntax/text"
 )
 
 // httpFlags are those of the commands that serve HTTP.
@@ -121,7 +123,7 @@ func (f *httpFlags) completeOptions(ctx context.Context, resources *resourceFlag
 		if s.Token != "" {
 			return errors.New("give either --token or --token-file")
 		}
-		if s.Token, err = readSecret(ctx, f.tokenFile, "token"); err != nil {
+		if s.Token, err = readSecret(f.tokenFile, "token"); err != nil {
 			return err
 		}
 	}
@@ -146,9 +148,19 @@ func (f *httpFlags) completeOptions(ctx context.Context, resources *resourceFlag
 	return s.Check()
 }
 
-func readSecret(ctx context.Context, path, kind string) (string, error) {
-	file, err := readSPARQL(ctx, path, "") // as any text file, which may have a byte order mark
-	secret := strings.TrimSpace(file.text)
+func readSecret(path, kind string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	decoded, err := text.DecodeMarked(file, path)
+	if err != nil {
+		return "", err
+	}
+	const longest = 1 << 20
+	content, err := io.ReadAll(io.LimitReader(decoded, longest))
+	secret := strings.TrimSpace(string(content))
 	if err == nil && secret == "" {
 		err = fmt.Errorf("%s holds no %s", path, kind)
 	}

@@ -35,7 +35,7 @@ func (f *clusterFlags) flagSet() *pflag.FlagSet {
 }
 
 // completeServices reads the files that the flags name.
-func (f *clusterFlags) completeServices(ctx context.Context) (err error) {
+func (f *clusterFlags) completeServices() (err error) {
 	s := &f.services
 	switch {
 	case s.Etcd == "" || s.Store == "":
@@ -45,7 +45,7 @@ func (f *clusterFlags) completeServices(ctx context.Context) (err error) {
 	case (s.EtcdUser == "") != (f.passwordFile == ""):
 		return errors.New("give both --etcd-user and --etcd-password-file")
 	case f.passwordFile != "":
-		if s.EtcdPassword, err = readSecret(ctx, f.passwordFile, "password"); err != nil {
+		if s.EtcdPassword, err = readSecret(f.passwordFile, "password"); err != nil {
 			return err
 		}
 	}
@@ -100,7 +100,7 @@ func (l *location) addLocationFlags(cmd *cobra.Command) {
 		if l.dir != "" {
 			return nil
 		}
-		return l.completeServices(cmd.Context())
+		return l.completeServices()
 	}
 }
 

@@ -2,6 +2,9 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -28,11 +31,20 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"gzip": gzipFile},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
 			return nil
 		},
 	})
+}
+
+// gzipFile writes a compressed copy of a file, with ".gz" after its name.
+func gzipFile(ts *testscript.TestScript, _ bool, args []string) {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	_, err := io.WriteString(zip, ts.ReadFile(args[0]))
+	ts.Check(errors.Join(err, zip.Close(), os.WriteFile(ts.MkAbs(args[0]+".gz"), packed.Bytes(), 0o600)))
 }
 
 // process is a running weft whose output the test reads as it comes.

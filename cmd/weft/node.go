@@ -87,7 +87,7 @@ func (f *nodeFlags) completeConfig(ctx context.Context) error {
 	if f.node.CacheDir == "" {
 		return errors.New("give --etcd URL, --store URL and --cache DIR")
 	}
-	if err := f.completeServices(ctx); err != nil {
+	if err := f.completeServices(); err != nil {
 		return err
 	}
 	if err := f.completeOptions(ctx, &f.resourceFlags); err != nil {
@@ -100,7 +100,7 @@ func (f *nodeFlags) completeConfig(ctx context.Context) error {
 	} else if f.secretFile == "" {
 		return nil
 	}
-	secrets, err := readSecret(ctx, f.secretFile, "secret")
+	secrets, err := readSecret(f.secretFile, "secret")
 	n.Secrets = strings.Fields(secrets)
 	return err
 }
@@ -139,7 +139,7 @@ func publishCommand() *cobra.Command {
 	cmd.Flags().AddFlagSet(ofCluster)
 	cmd.Flags().BoolVar(&replace, "replace", false, "drop what the cluster holds")
 	return timed(cmd, "Published", func([]string) error {
-		if err := cmp.Or(readEnvironment(ofCluster), f.completeServices(cmd.Context())); err != nil {
+		if err := cmp.Or(readEnvironment(ofCluster), f.completeServices()); err != nil {
 			return err
 		}
 		err := f.services.Publish(cmd.Context(), dir, replace)

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -71,7 +70,7 @@ func (f *parseFlags) check(ctx context.Context, s weft.Source) {
 		f.record(ctx, s.Name, "valid", f.checkSPARQL(ctx, s.Name))
 		return
 	}
-	if s.Format == "" && extension(s.Name) == ".rules" {
+	if s.Format == "" && syntax.Extension(s.Name) == ".rules" {
 		f.record(ctx, s.Name, "valid", f.checkRules(ctx, s.Name))
 		return
 	}
@@ -97,10 +96,8 @@ func (f *parseFlags) record(ctx context.Context, name, finding string, err error
 	}
 }
 
-func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
 func isSPARQLFile(path string) bool {
-	return extension(path) == ".rq" || extension(path) == ".sparql" || extension(path) == ".ru"
+	return slices.Contains([]string{".rq", ".sparql", ".ru"}, syntax.Extension(path))
 }
 
 func (f *parseFlags) checkSPARQL(ctx context.Context, path string) error {
@@ -113,7 +110,7 @@ func (f *parseFlags) checkSPARQL(ctx context.Context, path string) error {
 		return err
 	}
 	opts := sparql.Options{Name: s.name, Base: s.base}
-	if dialect.Configure(&opts); extension(path) == ".ru" {
+	if dialect.Configure(&opts); syntax.Extension(path) == ".ru" {
 		_, err = sparql.ParseUpdate(s.text, opts)
 	} else {
 		_, err = sparql.Parse(s.text, opts)

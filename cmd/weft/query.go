@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/results"
 )
 
 type queryFlags struct {
@@ -78,7 +76,7 @@ func (f *queryFlags) run(ctx context.Context, args []string) error {
 func (f *queryFlags) answer(ctx context.Context, db *weft.DB, query sparqlText, out io.Writer) error {
 	if f.explain {
 		plan, err := db.Explain(ctx, query.text, f.withInference(query.options())...)
-		printPlan(out, plan)
+		printLines(out, plan)
 		return err
 	}
 	if f.analyze {
@@ -102,15 +100,9 @@ func (f *queryFlags) printAnalysis(ctx context.Context, db *weft.DB, query sparq
 		encoder.SetEscapeHTML(false)
 		err = errors.Join(err, encoder.Encode(analysis))
 	default:
-		printPlan(out, analysis.String())
+		printLines(out, analysis.String())
 	}
 	return err
-}
-
-func printPlan(out io.Writer, plan string) {
-	for line := range strings.Lines(plan) {
-		fmt.Fprintln(out, results.Visible(strings.TrimSuffix(line, "\n")))
-	}
 }
 
 func defaultFormat(form weft.Form) weft.Format {

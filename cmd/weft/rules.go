@@ -208,7 +208,7 @@ func (f *inferenceFlags) openWithRules(ctx context.Context, d *database, opts we
 		_ = os.RemoveAll(temporary)
 	}
 	if len(files) > 0 && d.dir != "" {
-		if temporary, err = os.MkdirTemp("", "weft-rules-"); err == nil {
+		if temporary, err = os.MkdirTemp(d.tempDir, "weft-rules-"); err == nil {
 			err = errors.Join(db.Backup(ctx, temporary), db.Close())
 		}
 		if copied := *d; err == nil {

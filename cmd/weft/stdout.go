@@ -4,12 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/weft/weft/internal/results"
 )
 
 // flushDelay is the longest that output waits in the buffer, so that a slow query's first rows are seen.
@@ -53,4 +57,11 @@ func (w *promptWriter) flush() error {
 	defer w.mu.Unlock()
 	w.timed = false
 	return w.buffer.Flush()
+}
+
+// printLines prints a text that quotes data, which must not steer the terminal.
+func printLines(out io.Writer, text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(out, results.Visible(strings.TrimSuffix(line, "\n")))
+	}
 }

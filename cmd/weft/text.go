@@ -1,17 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/sparql"
-	"github.com/weft/weft/internal/syntax"
-	"github.com/weft/weft/internal/syntax/text"
+	"github.com/weft/weft/internal/source"
 )
 
 // sparqlText is a query or an update, and where it came from.
@@ -46,28 +43,14 @@ func (s sparqlText) locate(err error) error {
 	return err
 }
 
+// readSPARQL reads a file, or standard input for "-". The base, unless it is empty, replaces the file's own.
 func readSPARQL(ctx context.Context, path, base string) (s sparqlText, err error) {
-	s = sparqlText{name: path, base: base}
-	var in io.Reader
-	if path == "-" {
-		s.name, in = "stdin", stdin(ctx)
+	if s.name = path; path == "-" {
+		s.name = "stdin"
+		s.text, err = source.ReadSPARQL(stdin(ctx), s.name)
 	} else {
-		file, err := os.Open(path)
-		if err != nil {
-			return s, err
-		}
-		defer file.Close()
-		if in = file; base == "" {
-			if s.base, err = syntax.FileIRI(path); err != nil {
-				return s, err
-			}
-		}
+		s.text, s.base, err = source.ReadSPARQLFile(path)
 	}
-	if in, err = text.DecodeMarked(in, s.name); err != nil {
-		return s, err
-	}
-	// One byte over the limit is enough for the parser to refuse.
-	source, err := io.ReadAll(io.LimitReader(in, sparql.MaxSize+1))
-	s.text = string(source)
+	s.base = cmp.Or(base, s.base)
 	return s, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft"
-	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/rdf"
@@ -115,8 +114,6 @@ func parseTerm(arg string, prefixes map[string]string) (rdf.Term, error) {
 
 func printProofs(out io.Writer, proofs []*weft.Proof) {
 	for _, proof := range proofs {
-		for line := range strings.Lines(proof.String()) {
-			fmt.Fprintln(out, results.Visible(strings.TrimSuffix(line, "\n")))
-		}
+		printLines(out, proof.String())
 	}
 }

@@ -57,7 +57,7 @@ func walk(folder string) (found []Document, err error) {
 			return fs.SkipDir
 		}
 		format, known := syntax.ByFileName(path)
-		if err != nil || hidden || !known || isGeneric(entry.Name(), format) {
+		if err != nil || hidden || !known || isGeneric(entry.Name()) {
 			return err
 		}
 		info, err := os.Stat(path)
@@ -73,9 +73,9 @@ func walk(folder string) (found []Document, err error) {
 }
 
 // isGeneric reports a name like package.json or pom.xml.gz, which is seldom RDF unless someone points at it.
-func isGeneric(name string, format syntax.Format) bool {
-	name = strings.ToLower(name)
-	return format == syntax.JSONLD && !strings.Contains(name, ".jsonld") || format == syntax.RDFXML && strings.Contains(name, ".xml")
+func isGeneric(name string) bool {
+	extension := syntax.Extension(name)
+	return extension == ".json" || extension == ".xml"
 }
 
 func formatOf(name string, given syntax.Format) (syntax.Format, error) {
