@@ -16,9 +16,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		db.store = s
-		s.SetReasoner(db.newReasoner())
-		return db, nil
+		return db.over(s), nil
 	}
 	attach.Spread = func(opened any, cluster plan.Cluster, tuning exec.Tuning) (*batch.Budget, int) {
 		db := opened.(*DB)

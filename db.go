@@ -85,11 +85,11 @@ func Open(dir string, opts *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.store, err = store.Open(dir, store.Options{ReadOnly: opts.ReadOnly, Create: !opts.MustExist, OnMergeError: opts.OnMergeError}); err != nil {
+	s, err := store.Open(dir, store.Options{ReadOnly: opts.ReadOnly, Create: !opts.MustExist, OnMergeError: opts.OnMergeError})
+	if err != nil {
 		return nil, err
 	}
-	db.store.SetReasoner(db.newReasoner())
-	return db, nil
+	return db.over(s), nil
 }
 
 // OpenMemory returns an empty database that lives in memory.
@@ -102,9 +102,14 @@ func OpenMemory(opts *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.store = store.OpenMemory()
-	db.store.SetReasoner(db.newReasoner())
-	return db, nil
+	return db.over(store.OpenMemory()), nil
+}
+
+// over gives a new database its store.
+func (db *DB) over(s *store.Store) *DB {
+	db.store = s
+	s.SetReasoner(db.newReasoner())
+	return db
 }
 
 func newDB(opts *Options) (*DB, error) {

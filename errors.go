@@ -4,6 +4,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/federation"
+	"github.com/weft/weft/internal/rules"
 	"github.com/weft/weft/internal/spill"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/syntax"
@@ -34,6 +35,8 @@ var (
 	ErrGraphExists = update.ErrGraphExists
 	// ErrTxDone comes from using a transaction that has ended. If a failure ended it, that is wrapped too.
 	ErrTxDone = store.ErrTxDone
+	// ErrNoStatement comes from asking why a statement holds that does not.
+	ErrNoStatement = rules.ErrNoStatement
 )
 
 // Errors to test for with [errors.As], as pointers.

@@ -1,87 +1,17 @@
 package weft
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/batch"
-	"github.com/weft/weft/internal/blazegraph"
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
-	"github.com/weft/weft/rdf"
 )
-
-// QueryOption adjusts one query or update.
-type QueryOption func(*querySettings) error
-
-type querySettings struct {
-	parse sparql.Options
-	plan  plan.Options
-	model modelSettings
-
-	dialect blazegraph.Dialect
-}
-
-// Bind gives a variable a value throughout the query. The value never passes through the query's text, so
-// it cannot change what the query means. It is an [rdf.Term] or a Go value that [TermOf] takes. It is an
-// error if the query has no such variable.
-func Bind(name string, value any) QueryOption {
-	name = strings.TrimLeft(name, "?$")
-	term, err := TermOf(value)
-	return func(s *querySettings) error {
-		if err != nil {
-			return fmt.Errorf("bind ?%s: %w", name, err)
-		}
-		if _, bound := s.plan.Bindings[name]; bound {
-			return fmt.Errorf("bind ?%s: it is bound twice", name)
-		}
-		if s.plan.Bindings == nil {
-			s.plan.Bindings = make(map[string]rdf.Term)
-		}
-		s.plan.Bindings[name] = term
-		return nil
-	}
-}
-
-// Base sets the IRI that the query's relative IRIs are resolved against.
-func Base(iri string) QueryOption {
-	return func(s *querySettings) error {
-		s.parse.Base = iri
-		return checkBase(iri)
-	}
-}
-
-// Dataset replaces the query's FROM and FROM NAMED clauses. For an update it stands for USING and USING NAMED,
-// and is an error if the update has those or WITH.
-func Dataset(from, fromNamed []rdf.Term) QueryOption {
-	dataset := &sparql.Dataset{Default: slices.Clone(from), Named: slices.Clone(fromNamed)}
-	return func(s *querySettings) error {
-		s.plan.Dataset = dataset
-		for _, graph := range slices.Concat(dataset.Default, dataset.Named) {
-			if err := checkGraphName(graph); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-// Threads replaces [Options.Threads] for the query, unless n is 0.
-func Threads(n int) QueryOption {
-	return func(s *querySettings) error {
-		if n < 0 {
-			return errors.New("the threads cannot be negative")
-		}
-		s.plan.Threads = cmp.Or(n, s.plan.Threads)
-		return nil
-	}
-}
 
 // Query parses and plans a SPARQL query of any form. It starts to run when the rows are first read, and
 // stops when they are closed or ctx ends. The rows do not need the snapshot to stay open.
@@ -159,7 +89,7 @@ func (s *querySettings) parseQuery(text string) (*sparql.Query, error) {
 
 func (s *querySettings) checkBindings(kind string, hasVariable func(name string) bool) error {
 	for name := range s.plan.Bindings {
-		if strings.HasPrefix(name, sparql.HiddenPrefix) || !s.model.spareBindings && !hasVariable(name) {
+		if strings.HasPrefix(name, sparql.HiddenPrefix) || !s.spareBindings && !hasVariable(name) {
 			return fmt.Errorf("bind ?%s: the %s has no such variable", name, kind)
 		}
 	}

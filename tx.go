@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/update"
 	"github.com/weft/weft/rdf"
 )
 
@@ -159,6 +160,20 @@ func (tx *Tx) Insert(quads ...rdf.Quad) error { return tx.writeQuads(quads, (*st
 
 // Delete removes statements. A zero G is the default graph, not a wildcard.
 func (tx *Tx) Delete(quads ...rdf.Quad) error { return tx.writeQuads(quads, (*store.Tx).Delete) }
+
+// DeleteEverywhere removes triples from the default graph and from every named graph.
+func (tx *Tx) DeleteEverywhere(triples ...rdf.Triple) error {
+	return tx.write(func() error {
+		return update.Everywhere(tx.stored, func(remove update.Sink) error {
+			for _, t := range triples {
+				if err := remove([]byte(termkey.Of(t.S)), []byte(termkey.Of(t.P)), []byte(termkey.Of(t.O)), nil); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
 
 func (tx *Tx) writeQuads(quads []rdf.Quad, write func(tx *store.Tx, s, p, o, g []byte) error) error {
 	for i, q := range quads {

@@ -38,7 +38,7 @@ func (db *DB) parseUpdate(text string, opts []QueryOption) (*update.Request, err
 	if err != nil {
 		return nil, err
 	}
-	request := &update.Request{Plan: settings.plan, Loader: db.loader, Model: settings.model.graphs, OnOperation: settings.model.onOperation}
+	request := &update.Request{Plan: settings.plan, Loader: db.loader, Model: settings.model, OnOperation: settings.onOperation}
 	if request.Update, err = sparql.ParseUpdate(text, settings.parse); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package weft
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -132,5 +134,33 @@ func BenchmarkSmallUpdate(b *testing.B) {
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		mustUpdate(b, db, fmt.Sprintf("INSERT DATA { :new%d :p 1 }", i))
+	}
+}
+
+// Endpoints hold terms that no parser takes. Stored, one would keep the database's dump from being loaded.
+func TestMalformedTermsFromAServiceAreNotStored(t *testing.T) {
+	const iri = `{"type": "uri", "value": "x:a"}`
+	for _, term := range []string{
+		`{"type": "uri", "value": "x:a b"}`,
+		`{"type": "uri", "value": "relative"}`,
+		`{"type": "literal", "value": "a", "datatype": "relative"}`,
+		`{"type": "triple", "value": {"subject": {"type": "literal", "value": "a"}, "predicate": ` + iri + `, "object": ` + iri + `}}`,
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", JSON.MediaType())
+			fmt.Fprintf(w, `{"head": {"vars": ["o"]}, "results": {"bindings": [{"o": %s}, {"o": %s}]}}`, iri, term)
+		}))
+		defer server.Close()
+		db := openMemory(t, &Options{AllowServices: []string{server.URL}}, "")
+		where := "WHERE { { SELECT ?o { SERVICE <" + server.URL + "> { ?s ?p ?o } } }"
+		for _, request := range []string{"", "DELETE { <x:s> <x:q> ?o } "} {
+			_, err := db.Update(t.Context(), request+"INSERT { <x:s> <x:p> ?o } "+where+" }")
+			if got := contents(t, db); !errors.Is(err, update.ErrMalformedTerm) || got != "" {
+				t.Errorf("%s: got %v, and stored %q", term, err, got)
+			}
+		}
+		if changes := mustUpdate(t, db, "INSERT { :s :p ?o } "+where+" FILTER(STR(?o) = 'x:a') }"); changes.Inserted != 1 {
+			t.Errorf("%s: got %+v when it is filtered out", term, changes)
+		}
 	}
 }

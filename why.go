@@ -13,9 +13,6 @@ import (
 	"github.com/weft/weft/rdf"
 )
 
-// ErrNoStatement comes from asking why a statement holds that does not.
-var ErrNoStatement = rules.ErrNoStatement
-
 // Proof says why a statement holds: it is asserted, or a rule infers it from premises that hold.
 type Proof struct {
 	Statement rdf.Quad

@@ -42,10 +42,10 @@ func (e *execution) load(op *sparql.Load) error {
 
 // read parses the document of a LOAD. An error from the sink or the context comes back as it is, and any
 // other as a [LoadError].
-func (e *execution) read(op *sparql.Load, to sink) error {
+func (e *execution) read(op *sparql.Load, to Sink) error {
 	var sinkErr error
 	opts := source.Options{Graph: appendKey(nil, op.Into), BlankPrefix: e.tx.BlankPrefix}
-	err := e.Loader.read(e.ctx, op.Source.Value(), opts, func(s, p, o, g []byte) error {
+	err := e.Loader.Read(e.ctx, op.Source.Value(), opts, func(s, p, o, g []byte) error {
 		if e.Model.DropNames {
 			g = opts.Graph
 		}

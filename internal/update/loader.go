@@ -75,7 +75,8 @@ func newRoot(name string) (r root, err error) {
 // Close drops the connections that are kept for reuse.
 func (l *Loader) Close() { l.web.Close() }
 
-func (l *Loader) read(ctx context.Context, iri string, opts source.Options, to sink) error {
+// Read parses the document at an IRI.
+func (l *Loader) Read(ctx context.Context, iri string, opts source.Options, to func(s, p, o, g []byte) error) error {
 	if isFile(iri) {
 		return l.readFile(ctx, iri, opts, to)
 	}
@@ -88,7 +89,7 @@ func (l *Loader) read(ctx context.Context, iri string, opts source.Options, to s
 		if !known {
 			return fmt.Errorf("neither the type %q nor the name tells an RDF format", r.ContentType)
 		}
-		return source.Read(ctx, []source.Document{{Name: path.Base(r.URL.Path), Format: format, Stream: r.Body, Size: source.Unknown}}, opts, to)
+		return source.Read(ctx, []source.Document{{Name: path.Base(r.URL.Path), Format: format, Stream: r.Body, Size: source.Unknown}}, opts, Sink(to))
 	})
 	if errors.Is(err, federation.ErrNotAllowed) {
 		return ErrNotAllowed
@@ -113,12 +114,12 @@ func formatByName(final, asked string) (syntax.Format, bool) {
 	return format, known
 }
 
-func (l *Loader) readFile(ctx context.Context, iri string, opts source.Options, to sink) error {
+func (l *Loader) readFile(ctx context.Context, iri string, opts source.Options, to Sink) error {
 	name, err := source.FilePath(iri)
 	if err != nil {
 		return err
 	}
-	file, err := l.open(name)
+	file, err := l.Open(name)
 	if err != nil {
 		return err
 	}
@@ -131,24 +132,41 @@ func (l *Loader) readFile(ctx context.Context, iri string, opts source.Options, 
 	return source.Read(ctx, []source.Document{{Name: filepath.Base(name), Format: format, Stream: file, Size: source.Unknown}}, opts, to)
 }
 
-// open opens a file if both its name and the place that its links lead to are allowed. The name is judged
-// first, so that the answer tells nothing about other files.
-func (l *Loader) open(name string) (*os.File, error) {
+// Open opens a regular file, named by an absolute path, if the loader admits it.
+func (l *Loader) Open(name string) (*os.File, error) {
 	if l.allowAny {
 		return openRegular(name, os.Open)
 	}
-	if len(name) > maxPathBytes {
-		return nil, fmt.Errorf("the path is longer than %d bytes", maxPathBytes)
-	}
-	if _, ok := l.rootOf(name); !ok {
-		return nil, ErrNotAllowed
-	}
-	resolved := resolve(name)
-	r, ok := l.rootOf(resolved)
-	if !ok {
-		return nil, ErrNotAllowed
+	r, resolved, err := l.locate(name)
+	if err != nil {
+		return nil, err
 	}
 	return openRegular(resolved, r.open)
+}
+
+// Admits reports whether both an absolute path and the place that its links lead to are on the allowlist.
+func (l *Loader) Admits(name string) bool {
+	if l.allowAny {
+		return true
+	}
+	_, _, err := l.locate(name)
+	return err == nil
+}
+
+// locate judges the name before it follows any link, so that the answer tells nothing about other files.
+func (l *Loader) locate(name string) (r root, resolved string, err error) {
+	if len(name) > maxPathBytes {
+		return r, "", fmt.Errorf("the path is longer than %d bytes", maxPathBytes)
+	}
+	r, ok := l.rootOf(name)
+	if ok {
+		resolved = resolve(name)
+		r, ok = l.rootOf(resolved)
+	}
+	if !ok {
+		return r, "", ErrNotAllowed
+	}
+	return r, resolved, nil
 }
 
 func (l *Loader) rootOf(name string) (root, bool) {

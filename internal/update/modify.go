@@ -1,16 +1,24 @@
 package update
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/rdf"
 )
 
-func (e *execution) modify(m *sparql.Modify, remove sink) error {
+// ErrMalformedTerm ends an update that would store something from a SERVICE that is not RDF.
+var ErrMalformedTerm = errors.New("cannot insert what a SERVICE returned")
+
+func (e *execution) modify(m *sparql.Modify, remove Sink) error {
 	fill := &filler{with: m.With, newPrefix: e.tx.BlankPrefix}
-	apply := func(insert sink) func(solution) error {
+	apply := func(insert Sink) func(solution) error {
 		return func(s solution) error {
 			fill.next(s)
 			if err := fill.quads(m.Delete, remove); err != nil {
@@ -27,8 +35,12 @@ func (e *execution) modify(m *sparql.Modify, remove sink) error {
 	if !m.With.IsZero() {
 		opts.DefaultGraph = &m.With
 	}
+	insert := e.tx.Insert
+	if callsService(m.Query.Where) {
+		insert = e.insertChecked
+	}
 	if len(m.Delete) == 0 {
-		return e.solve(m.Query, opts, apply(e.tx.Insert))
+		return e.solve(m.Query, opts, apply(insert))
 	}
 	// Insertions wait, since a later solution may delete what an earlier one inserts.
 	insertions := spool{budget: e.Plan.Budget.Child()}
@@ -36,7 +48,22 @@ func (e *execution) modify(m *sparql.Modify, remove sink) error {
 	if err := e.solve(m.Query, opts, apply(insertions.add)); err != nil {
 		return err
 	}
-	return insertions.replay(e.ctx, e.tx.Insert)
+	return insertions.replay(e.ctx, insert)
+}
+
+// insertChecked is for statements with terms from another endpoint, which may be malformed. Once stored, they
+// would make a dump that cannot be loaded.
+func (e *execution) insertChecked(s, p, o, g []byte) error {
+	if err := text.CheckQuad(s, p, o, g); err != nil {
+		return fmt.Errorf("%w: %w", ErrMalformedTerm, err)
+	}
+	return e.tx.Insert(s, p, o, g)
+}
+
+// callsService leaves out EXISTS, from which no term comes.
+func callsService(p sparql.Pattern) bool {
+	_, calls := p.(*sparql.Service)
+	return calls || slices.ContainsFunc(sparql.Children(p), callsService)
 }
 
 // matchesOnce reports whether a query has the empty pattern, as those of INSERT DATA and DELETE DATA do.

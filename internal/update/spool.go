@@ -2,10 +2,10 @@ package update
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/spill"
 )
 
@@ -14,16 +14,14 @@ const spoolBytes = 4 << 20
 
 // spool holds statements that may not be written yet. What outgrows its buffer goes to a temporary file.
 type spool struct {
-	buffer  []byte // keys, four to a statement, each after its length
+	buffer  []byte // packed rows
 	budget  *batch.Budget
 	file    *spill.File
 	spilled []int // the length of each buffer in the file
 }
 
 func (sp *spool) add(s, p, o, g []byte) error {
-	for _, key := range [...][]byte{s, p, o, g} {
-		sp.buffer = append(binary.AppendUvarint(sp.buffer, uint64(len(key))), key...)
-	}
+	sp.buffer = results.PackRow(sp.buffer, s, p, o, g)
 	if len(sp.buffer) < spoolBytes {
 		return nil
 	}
@@ -40,7 +38,7 @@ func (sp *spool) spill() error {
 }
 
 // replay passes on all the statements, the newest buffer first. It can be called once.
-func (sp *spool) replay(ctx context.Context, to sink) error {
+func (sp *spool) replay(ctx context.Context, to Sink) error {
 	err, offset := sp.replayBuffer(to), int64(0)
 	for _, length := range sp.spilled {
 		if err != nil {
@@ -58,13 +56,10 @@ func (sp *spool) replay(ctx context.Context, to sink) error {
 	return err
 }
 
-func (sp *spool) replayBuffer(to sink) error {
+func (sp *spool) replayBuffer(to Sink) error {
 	var keys [4][]byte
 	for rest := sp.buffer; len(rest) > 0; {
-		for i := range keys {
-			length, n := binary.Uvarint(rest)
-			keys[i], rest = rest[n:][:length], rest[n:][length:]
-		}
+		rest = results.Unpack(rest, keys[:])
 		if err := to(keys[0], keys[1], keys[2], keys[3]); err != nil {
 			return err
 		}

@@ -89,16 +89,16 @@ func (m Model) transfer(op sparql.Transfer) (steps []sparql.Operation) {
 }
 
 // withRemover calls f with a sink that deletes as the model says.
-func (m Model) withRemover(tx *store.Tx, f func(remove sink) error) error {
+func (m Model) withRemover(tx *store.Tx, f func(remove Sink) error) error {
 	if !m.Union {
 		return f(tx.Delete)
 	}
-	return Everywhere(tx, func(remove func(s, p, o, g []byte) error) error { return f(remove) })
+	return Everywhere(tx, f)
 }
 
 // Everywhere calls f with a function that deletes a statement and, if that names no graph, also its triple
 // from each graph that has it now.
-func Everywhere(tx *store.Tx, f func(remove func(s, p, o, g []byte) error) error) error {
+func Everywhere(tx *store.Tx, f func(remove Sink) error) error {
 	snapshot, err := tx.AssertedSnapshot()
 	if err != nil {
 		return err

@@ -86,7 +86,7 @@ func (e *execution) apply(operation sparql.Operation) error {
 		if len(op.Delete) == 0 {
 			return e.modify(op, nil)
 		}
-		return e.Model.withRemover(e.tx, func(remove sink) error { return e.modify(op, remove) })
+		return e.Model.withRemover(e.tx, func(remove Sink) error { return e.modify(op, remove) })
 	case *sparql.Load:
 		return e.load(op)
 	case *sparql.Clear:
@@ -98,7 +98,8 @@ func (e *execution) apply(operation sparql.Operation) error {
 	}
 }
 
-// sink takes statements as keys that are valid only during the call.
-type sink func(s, p, o, g []byte) error
+// Sink takes statements as keys that are valid only during the call.
+type Sink func(s, p, o, g []byte) error
 
-func (to sink) Quad(s, p, o, g []byte) error { return to(s, p, o, g) }
+// Quad implements termkey.QuadSink.
+func (to Sink) Quad(s, p, o, g []byte) error { return to(s, p, o, g) }

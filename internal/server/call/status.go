@@ -70,6 +70,7 @@ var failures = []struct {
 	{is(namespace.ErrExists, namespace.ErrTooMany, namespace.ErrFixed), http.StatusConflict, ""},
 	{is(namespace.ErrName), http.StatusBadRequest, ""},
 	{as[*weft.ServiceError], http.StatusBadGateway, ""},
+	{is(update.ErrMalformedTerm), http.StatusBadGateway, ""},
 	{as[*weft.LoadError], http.StatusBadGateway, ""},
 	{as[*weft.SyntaxError], http.StatusBadRequest, ""},
 	{as[*weft.RuleError], http.StatusBadRequest, ""},
