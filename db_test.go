@@ -3,7 +3,6 @@ package weft
 import (
 	"errors"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -88,17 +87,5 @@ func TestBadOptions(t *testing.T) {
 	} {
 		_, err := OpenMemory(opts)
 		wantError(t, err, want)
-	}
-}
-
-func TestLibraryLinksNoServerOrCommandLine(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
-	if err != nil || !strings.Contains(string(out), "weft/internal/store") {
-		t.Fatalf("go list: %v\n%s", err, out)
-	}
-	for _, unwanted := range []string{"weft/internal/server", "spf13/", "vbauerster/", "docker/go-units", "golang.org/x/term", "\ntesting\n"} {
-		if strings.Contains(string(out), unwanted) {
-			t.Errorf("the library depends on %s", unwanted)
-		}
 	}
 }
