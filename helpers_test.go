@@ -84,3 +84,10 @@ func wantError(t testing.TB, err error, want string) {
 		t.Errorf("got the error %v, want %q", err, want)
 	}
 }
+
+// skipIfShort leaves a test of size or of meaning out of the run under the race detector, which is ten times as slow.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}

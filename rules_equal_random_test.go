@@ -26,6 +26,7 @@ func sortedLines(t *testing.T, db *DB, query string) []string {
 // The reference is too slow for data of many blocks. Here the other side has rules that do the same as those of
 // equality, and are not known for them, so it stores every statement.
 func TestEqualTermsAgainstAllStatements(t *testing.T) {
+	skipIfShort(t)
 	const schema = `:key a owl:InverseFunctionalProperty . :one a owl:FunctionalProperty . :in a owl:TransitiveProperty . :K owl:hasKey (:k1 :k2) .
 		:p rdfs:domain :A ; rdfs:range :B ; owl:inverseOf :q . :A rdfs:subClassOf :C . :B owl:disjointWith :D . :r owl:sameAs :p .`
 	own := ownRules(`CONSTRUCT { ?x :peer ?y } { ?x :p ?z . ?y :p ?z FILTER(?x != ?y) } ; CONSTRUCT { GRAPH :g { ?x :seen ?y } } { ?x :one ?y } ;

@@ -29,6 +29,7 @@ func stored(t *testing.T, db *DB) (rows int) {
 
 // With a statement for each pair, none of these would end.
 func TestLargeGroupsOfEqualTerms(t *testing.T) {
+	skipIfShort(t)
 	n := *groupSize
 	for name, equalities := range map[string]string{
 		"asserted":           repeated(n-1, ":a# owl:sameAs :a+ . :b# owl:sameAs :b0 .") + fmt.Sprintf(":b%d owl:sameAs :b0 .", n-1),
@@ -125,6 +126,7 @@ func TestOtherReadersSeeEqualTerms(t *testing.T) {
 
 // The group is a row of smaller ones, each with a key of its own, and a search through all their pairs would take minutes.
 func TestWhyOfAGroupWithSeveralKeys(t *testing.T) {
+	skipIfShort(t)
 	data := rulePrefixes + ":key a owl:InverseFunctionalProperty . :a1 owl:sameAs :b1 . :b2 owl:sameAs :c2 . :a9 owl:differentFrom :c9 ."
 	db := openMemory(t, nil, data+repeated(*groupSize, ":a# :key 1 . :b# :key 2 . :c# :key 3 ."))
 	setRules(t, db, OWLRL())

@@ -238,6 +238,7 @@ func TestInconsistencies(t *testing.T) {
 }
 
 func TestWhyOfALongChain(t *testing.T) {
+	skipIfShort(t)
 	const n = 500
 	for _, body := range []string{"?x :r ?y . ?y :p ?z", "?x :r ?y . ?y :r ?z", "?x :p+ ?z"} {
 		db := openMemory(t, nil, repeated(n, ":n# :p :n+ ."))

@@ -10,6 +10,7 @@ import (
 
 // A search through all the ways to split the statement in two would take minutes.
 func TestWhyOfATransitiveChain(t *testing.T) {
+	skipIfShort(t)
 	const n = 100
 	for name, c := range map[string]struct{ schema, step string }{
 		"inverse":                  {":q owl:inverseOf :p .", ":n+ :q :n# ."},

@@ -21,6 +21,7 @@ import (
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // TestClusterAgainstReference is TestEngineAgainstReference on three nodes, with tiny partitions and queues of one message.
@@ -82,7 +83,7 @@ func TestRulesOnThreeNodes(t *testing.T) {
 			Name: name, Services: services, CacheDir: t.TempDir(), Peer: "127.0.0.1:0", Lease: time.Minute, Log: slog.New(slog.DiscardHandler),
 			Settings: map[string]string{"partition": "1", "few": "1", "queue": "1"},
 		}))(t)
-		t.Cleanup(func() { succeed(t, n.Close()) })
+		t.Cleanup(func() { testkit.Must(t, n.Close()) })
 		nodes = append(nodes, n)
 	}
 	traffic.MustRegister(nodes[0]) // The first is the writer.

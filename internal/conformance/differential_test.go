@@ -130,3 +130,10 @@ func shortened[T int | uint64](count T) T {
 	}
 	return count
 }
+
+// skipIfShort leaves out a test of meaning alone, which gives the race detector nothing that the others do not.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}

@@ -22,6 +22,7 @@ import (
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/rdf"
 )
 
@@ -171,7 +172,7 @@ func loadEngine(t *testing.T, db *reference.Database, pendingShare float64, file
 		return put(append(loaded, decoys...), in.Sinks()[0].Quad)
 	}))(t)
 	s.SetReasoner(new(rules.Reasoner))
-	succeed(t, s.SetRules(t.Context(), files, store.LoadOptions{Threads: 1}, new(rules.Reasoner)))
+	testkit.Must(t, s.SetRules(t.Context(), files, store.LoadOptions{Threads: 1}, new(rules.Reasoner)))
 	tx := must(s.Begin(t.Context()))(t)
 	defer tx.Rollback()
 	if err := errors.Join(put(inserted, tx.Insert), put(decoys, tx.Delete)); err != nil {

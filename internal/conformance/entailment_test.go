@@ -63,6 +63,7 @@ func openWithRules(t *testing.T, documents []document, files ...weft.RuleFile) *
 // TestSPARQLEntailment runs the tests of the RDF and RDFS regimes under rdfs, and those of the OWL regimes that the
 // RL profile is named for under owl-rl.
 func TestSPARQLEntailment(t *testing.T) {
+	skipIfShort(t)
 	const sd, regimes = "http://www.w3.org/ns/sparql-service-description#", "http://www.w3.org/ns/entailment/"
 	counts := map[string]int{}
 	for _, test := range w3c.Tests(t, "sparql/sparql11/entailment/manifest.ttl") {
@@ -99,6 +100,7 @@ func TestSPARQLEntailment(t *testing.T) {
 
 // TestRDFSemantics asks whether the closure of one graph has a match for another, or is inconsistent.
 func TestRDFSemantics(t *testing.T) {
+	skipIfShort(t)
 	count := 0
 	for _, manifest := range []string{"rdf11/rdf-mt", "rdf12/rdf-semantics"} {
 		for _, test := range w3c.Tests(t, "rdf/"+manifest+"/manifest.ttl") {

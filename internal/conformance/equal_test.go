@@ -16,6 +16,7 @@ import (
 // TestQueriesOnEqualTerms puts random queries to a database that stores one statement for all that differ only in
 // equal terms, and to the reference, which has them all.
 func TestQueriesOnEqualTerms(t *testing.T) {
+	skipIfShort(t)
 	text, sameAs := rulePrologue+equalityRules, rdf.IRI("http://www.w3.org/2002/07/owl#sameAs")
 	strata := [][]*sparql.Rule{must(sparql.ParseRules(text, sparql.Options{}))(t)}
 	nodes, seed := exchangetest.Start(t, 2), uint64(0)

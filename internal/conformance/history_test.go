@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/w3c"
 	"github.com/weft/weft/rdf"
 )
@@ -37,7 +38,7 @@ func TestHistories(t *testing.T) {
 			for range stepsPerHistory {
 				h.step()
 			}
-			succeed(t, h.db.Check(t.Context()))
+			testkit.Must(t, h.db.Check(t.Context()))
 			updates, effective = updates+h.updates, effective+h.effective
 		})
 	}
@@ -74,7 +75,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		}
 	})
 	h.model.MaxSteps, h.model.UnionDefaultGraph = maxSteps, seed%4 == 0
-	succeed(t, h.db.SetUnionDefaultGraph(h.model.UnionDefaultGraph))
+	testkit.Must(t, h.db.SetUnionDefaultGraph(h.model.UnionDefaultGraph))
 	return h
 }
 
@@ -88,7 +89,7 @@ func (h *history) step() {
 		h.transaction()
 	case n < 87:
 		h.t.Log("compact")
-		succeed(h.t, h.db.Compact(h.t.Context()))
+		testkit.Must(h.t, h.db.Compact(h.t.Context()))
 	case n < 97:
 		h.reopen(h.dir)
 	default:
@@ -165,15 +166,15 @@ func (h *history) transaction() {
 
 func (h *history) reopen(dir string) {
 	h.t.Log("reopen")
-	succeed(h.t, h.db.Close())
+	testkit.Must(h.t, h.db.Close())
 	h.dir, h.db = dir, must(weft.Open(dir, &weft.Options{MustExist: true}))(h.t)
 }
 
 func (h *history) restore() {
 	h.t.Log("back up and restore")
 	backup, restored := filepath.Join(h.dir+"-copies", "backup"), filepath.Join(h.dir+"-copies", "restored")
-	succeed(h.t, h.db.Backup(h.t.Context(), backup))
-	succeed(h.t, weft.Restore(h.t.Context(), backup, restored))
+	testkit.Must(h.t, h.db.Backup(h.t.Context(), backup))
+	testkit.Must(h.t, weft.Restore(h.t.Context(), backup, restored))
 	h.reopen(restored)
 }
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/weft/weft"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/w3c"
 	"github.com/weft/weft/rdf"
 )
@@ -70,7 +71,7 @@ func killWriters(t *testing.T, r *rand.Rand, dir string, promised [writers]int) 
 	victim.Stderr = &complaints
 	must(victim.StdinPipe())(t)
 	lines := bufio.NewScanner(must(victim.StdoutPipe())(t))
-	succeed(t, victim.Start())
+	testkit.Must(t, victim.Start())
 	// The first line comes before the database is opened, and the others are acknowledgements.
 	fuse, delay := 1+r.IntN(30), time.Duration(r.IntN(5000))*time.Microsecond
 	if r.IntN(8) == 0 {
@@ -97,7 +98,7 @@ func writeUntilKilled(t *testing.T, dir string) {
 	fmt.Println("opening")
 	db := must(weft.Open(dir, nil))(t)
 	if *firstSeed%8 == 3 {
-		succeed(t, db.ClearRules(t.Context()))
+		testkit.Must(t, db.ClearRules(t.Context()))
 	} else if len(must(db.Rules())(t)) == 0 {
 		must(db.SetRules(t.Context(), nil, weft.RuleFile{Name: "tally", Text: "CONSTRUCT { ?w <x:tally> ?n } WHERE { " + tally + " }"}))(t)
 	}
@@ -176,7 +177,7 @@ func verifySurvivor(t *testing.T, dir string) [writers]int {
 		db, err = weft.Open(dir, nil)
 	}
 	defer must(db, err)(t).Close()
-	succeed(t, db.Check(t.Context()))
+	testkit.Must(t, db.Check(t.Context()))
 	var tallies rows
 	if len(must(db.Rules())(t)) > 0 {
 		tallies = collect(t, must(db.Query(t.Context(), tally, weft.NoInferred()))(t), "")

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weft/weft"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // registers is the whole state of the database in TestLinearizable: a number for each subject.
@@ -78,11 +79,11 @@ func TestLinearizable(t *testing.T) {
 				return nil
 			})
 		}
-		succeed(t, group.Wait())
+		testkit.Must(t, group.Wait())
 		if all := slices.Concat(seen...); !porcupine.CheckOperations(registerModel, all) {
 			t.Fatalf("-seed %d: no order explains %+v", seed, all)
 		}
-		succeed(t, db.Check(t.Context()))
+		testkit.Must(t, db.Check(t.Context()))
 	}
 }
 

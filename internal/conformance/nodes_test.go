@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/w3c"
 	"github.com/weft/weft/rdf"
 )
@@ -41,7 +42,7 @@ func TestThreeNodes(t *testing.T) {
 	t.Run("updates", func(t *testing.T) {
 		runUpdateSuites(t, func(t *testing.T, before []document, request, base string) []rdf.Quad {
 			c.load(t, loopbackWeb{}, before)
-			succeed(t, c.next().Update(t.Context(), withBase(base, request)))
+			testkit.Must(t, c.next().Update(t.Context(), withBase(base, request)))
 			text, _, err := c.next().Send(t.Context(), http.MethodGet, "/store", "")
 			return parseQuads(t, must(text, err)(t))
 		})
@@ -96,18 +97,14 @@ func (c *rota) load(t *testing.T, web loopbackWeb, documents []document) {
 	c.replace(t, dumpQuads(t, db))
 	for _, d := range documents {
 		if !d.graph.IsZero() && len(referenceDatabase(t, []document{d}).Quads) == 0 {
-			succeed(t, c.next().Update(t.Context(), "CREATE SILENT GRAPH "+d.graph.String()))
+			testkit.Must(t, c.next().Update(t.Context(), "CREATE SILENT GRAPH "+d.graph.String()))
 		}
 	}
 }
 
 func (c *rota) replace(t *testing.T, quads []rdf.Quad) {
-	var text strings.Builder
-	for _, q := range quads {
-		fmt.Fprintln(&text, q)
-	}
-	_, _, err := c.next().Send(t.Context(), http.MethodPut, "/store", text.String(), "Content-Type", "application/n-quads")
-	succeed(t, err)
+	_, _, err := c.next().Send(t.Context(), http.MethodPut, "/store", nquads(quads), "Content-Type", "application/n-quads")
+	testkit.Must(t, err)
 }
 
 func (c *rota) ask(t *testing.T, text string, q *sparql.Query, format results.Format) (rows, error) {

@@ -12,14 +12,23 @@ import (
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/rdf"
 )
 
 var programCount = flag.Uint64("programs", 100, "how many random rule programs to take through a history of updates, a quarter as many with equal terms, and a sixteenth as many ontologies")
 
 func TestRandomRulePrograms(t *testing.T) { runRuleHistories(t, nil, *programCount, randomProgram) }
-func TestRandomEqualities(t *testing.T)   { runRuleHistories(t, nil, *programCount/4, randomEqualities) }
-func TestRandomOntologies(t *testing.T)   { runRuleHistories(t, nil, *programCount/16, randomOntology) }
+
+func TestRandomEqualities(t *testing.T) {
+	skipIfShort(t)
+	runRuleHistories(t, nil, *programCount/4, randomEqualities)
+}
+
+func TestRandomOntologies(t *testing.T) {
+	skipIfShort(t)
+	runRuleHistories(t, nil, *programCount/16, randomOntology)
+}
 
 // runRuleHistories takes a database with rules through random changes. After each, it must hold what the reference
 // infers from scratch, and have a proof for it. Unless nil, shared is the database for all, in turn.
@@ -34,7 +43,7 @@ func runRuleHistories(t *testing.T, shared *weft.DB, count uint64, generate func
 				h.step()
 				steps, gains, losses = steps+1, gains+min(len(missing(h.inferred, before)), 1), losses+min(len(missing(before, h.inferred)), 1)
 			}
-			succeed(t, h.db.Check(t.Context()))
+			testkit.Must(t, h.db.Check(t.Context()))
 		})
 	}
 	if t.Logf("of %d steps, %d added inferred statements and %d removed some", steps, gains, losses); steps > 100 && min(gains, losses) < steps/10 {
@@ -58,7 +67,7 @@ type ruleHistory struct {
 func newRuleHistory(t *testing.T, shared *weft.DB, d dice, p program) *ruleHistory {
 	h := &ruleHistory{t: t, dice: d, program: p, db: must(weft.OpenMemory(nil))(t)}
 	if onDisk := d.IntN(8) == 0; shared != nil {
-		succeed(t, errors.Join(h.db.Close(), shared.ClearRules(t.Context()), shared.SetUnionDefaultGraph(false)))
+		testkit.Must(t, errors.Join(h.db.Close(), shared.ClearRules(t.Context()), shared.SetUnionDefaultGraph(false)))
 		h.db = shared
 		h.update("DROP ALL")
 	} else if onDisk {
@@ -88,7 +97,7 @@ func newRuleHistory(t *testing.T, shared *weft.DB, d dice, p program) *ruleHisto
 }
 
 func (h *ruleHistory) reopen() {
-	succeed(h.t, h.db.Close())
+	testkit.Must(h.t, h.db.Close())
 	h.db = must(weft.Open(h.dir, nil))(h.t)
 }
 
@@ -119,7 +128,7 @@ func (h *ruleHistory) pretend(request string) {
 	h.log += request + "\n"
 	var err error
 	h.model, _, err = h.model.Update(must(sparql.ParseUpdate(rulePrologue+request, sparql.Options{}))(h.t))
-	succeed(h.t, err)
+	testkit.Must(h.t, err)
 }
 
 func (h *ruleHistory) update(request string) {
@@ -148,7 +157,7 @@ func (h *ruleHistory) step() {
 		defer tx.Rollback()
 		for _, request := range []string{insert, remove} {
 			h.pretend(request)
-			succeed(h.t, tx.Update(ctx, rulePrologue+request))
+			testkit.Must(h.t, tx.Update(ctx, rulePrologue+request))
 			h.verifyIn(must(tx.Snapshot())(h.t))
 		}
 		if roll == 32 {
@@ -159,13 +168,13 @@ func (h *ruleHistory) step() {
 		}
 	case roll < 36:
 		h.model.UnionDefaultGraph, h.log = !h.model.UnionDefaultGraph, h.log+"switch the union\n"
-		succeed(h.t, h.db.SetUnionDefaultGraph(h.model.UnionDefaultGraph))
+		testkit.Must(h.t, h.db.SetUnionDefaultGraph(h.model.UnionDefaultGraph))
 	case roll < 38 && h.dir != "":
 		h.log += "reopen\n"
 		h.reopen()
 	default:
 		h.log += "compact\n"
-		succeed(h.t, h.db.Compact(ctx))
+		testkit.Must(h.t, h.db.Compact(ctx))
 	}
 	h.verify()
 }

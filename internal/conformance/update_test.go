@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/syntax"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/w3c"
 	"github.com/weft/weft/rdf"
 )
@@ -94,19 +95,12 @@ func dumpQuads(t *testing.T, db *weft.DB) []rdf.Quad {
 
 func snapshotQuads(t *testing.T, s *weft.Snapshot) []rdf.Quad {
 	var dump bytes.Buffer
-	succeed(t, s.Dump(t.Context(), &dump, nil))
+	testkit.Must(t, s.Dump(t.Context(), &dump, nil))
 	return parseQuads(t, dump.String())
 }
 
 func parseQuads(t *testing.T, text string) []rdf.Quad {
 	var quads w3c.Quads
-	succeed(t, syntax.Parse(t.Context(), strings.NewReader(text), syntax.NQuads, syntax.Options{}, &quads))
+	testkit.Must(t, syntax.Parse(t.Context(), strings.NewReader(text), syntax.NQuads, syntax.Options{}, &quads))
 	return quads
-}
-
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
