@@ -18,6 +18,7 @@ import (
 	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/rdf"
 )
 
@@ -114,9 +115,7 @@ func load(triples []rdf.Triple) *store.Snapshot {
 func build(t *testing.T, snapshot *store.Snapshot, query string, opts plan.Options) *exec.Plan {
 	t.Helper()
 	p, err := plan.Build(t.Context(), parse(t, query), snapshot, opts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	return p
 }
 
@@ -146,10 +145,18 @@ func run(ctx context.Context, p *exec.Plan) (rows []string, err error) {
 func answer(t *testing.T, snapshot *store.Snapshot, query string, opts plan.Options) []string {
 	t.Helper()
 	rows, err := run(t.Context(), build(t, snapshot, query, opts))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	return rows
+}
+
+// answerAndPlan is answer with the plan's text.
+func answerAndPlan(t *testing.T, snapshot *store.Snapshot, query string, opts plan.Options) (rows []string, explained string) {
+	t.Helper()
+	p := build(t, snapshot, query, opts)
+	explained = p.Explain()
+	rows, err := run(t.Context(), p)
+	testkit.Must(t, err)
+	return rows, explained
 }
 
 func row(values ...any) string {

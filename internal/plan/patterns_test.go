@@ -48,7 +48,7 @@ func randomPattern(r *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	nodes := []string{"?a", "?b", "?c", "?d", "?e"}[:3+r.IntN(3)]
 	link := func(x, y string) string {
-		path := pick(":p", ":q", "^:p", "^:q", ":p", ":q", "^:p", "^:q", ":p|^:q")
+		path := pick(":p", ":q", "^:p", "^:q", ":p", ":q", "^:p", "^:q", pick(":p|^:q", ":p|^:q", ":p+", "(:p/^:q)*"))
 		return x + " " + path + " " + y + " . "
 	}
 	var body string
@@ -69,8 +69,9 @@ func randomPattern(r *rand.Rand) string {
 	body += strings.Repeat("} ", strings.Count(body, "{")-strings.Count(body, "}"))
 	body = pick(body, body, body+"OPTIONAL { ?b :w ?z } "+pick("", "FILTER(!BOUND(?z))", "?t :v ?k FILTER(?k = ?z)"), "?a :w ?z OPTIONAL { "+body+"}", "?b :w ?z FILTER "+pick("", "NOT ")+"EXISTS { "+body+"}")
 	totals := pick("(COUNT(*) AS ?n)", "(SUM(?x) AS ?n)", "(SUM(?x * 2) AS ?n) (COUNT(*) AS ?m)", "(MIN(?x) AS ?n) (MAX(?x) AS ?m)", "(AVG(?x) AS ?n)",
-		"(SUM(?x) AS ?n) (AVG(?y) AS ?m) (MAX(?y) AS ?k)", "(SUM(?x) AS ?n) (COUNT(?z) AS ?m)", "(SUM(?x + ?y) AS ?n)")
-	key := pick(nodes...)
+		"(SUM(?x) AS ?n) (AVG(?y) AS ?m) (MAX(?y) AS ?k)", "(SUM(?x) AS ?n) (COUNT(?z) AS ?m)", "(SUM(?x + ?y) AS ?n)",
+		"(COUNT(DISTINCT ?a) AS ?n) (COUNT(DISTINCT ?c) AS ?m) (COUNT(?b) AS ?k)")
+	key := pick(append(nodes, "?z")...)
 	return pick(
 		"SELECT "+pick("", "DISTINCT ")+pick("*", key, "?a ?c")+" { "+body+"}",
 		"SELECT "+totals+" { "+body+"}",
@@ -82,9 +83,9 @@ func randomPattern(r *rand.Rand) string {
 // reference evaluator.
 func TestGraphPatterns(t *testing.T) {
 	if testing.Short() {
-		t.Skip("most of its time is the reference evaluator's")
+		t.Skip("most of its time is the planner's")
 	}
-	seen := map[string]int{"meet join": 0, "multiway join": 0, " < ?": 0, " >= ?": 0, "      - aggregate": 0, "remembering": 0}
+	seen := map[string]int{"meet join": 0, "multiway join": 0, " < ?": 0, " >= ?": 0, "      - aggregate": 0, "remembering": 0, "path between": 0}
 	for seed := range uint64(*patternSeeds) {
 		r := rand.New(rand.NewPCG(seed, 7))
 		triples := randomGraph(r)
@@ -97,7 +98,7 @@ func TestGraphPatterns(t *testing.T) {
 			want, definite := referenceRows(t, &db, query)
 			for _, method := range []exec.JoinMethod{exec.AutoJoin, exec.ForceIndex, exec.ForceTable} {
 				opts := plan.Options{Threads: 1 + r.IntN(3), Tuning: exec.Tuning{Join: method, BatchSize: 1 << r.IntN(4), MorselRows: r.IntN(9)}}
-				got, explained := answer(t, snapshot, query, opts), build(t, snapshot, query, opts).Explain()
+				got, explained := answerAndPlan(t, snapshot, query, opts)
 				if slices.Sort(got); definite && !slices.Equal(got, want) {
 					t.Fatalf("seed %d, %+v: %s\ngot %.300s\nwant %.300s\n%s", seed, opts.Tuning, query, fmt.Sprint(got), fmt.Sprint(want), explained)
 				}
@@ -144,17 +145,23 @@ func parse(t testing.TB, query string) *sparql.Query {
 	return q
 }
 
-// TestEqualValuesMeet joins values of all sorts with themselves on "=", which goes through a key.
-func TestEqualValuesMeet(t *testing.T) {
-	const values = `{ 0 -0.0e0 "-0"^^xsd:float 1 01 1.0 1e0 "1"^^xsd:byte 0.1 0.1e0 "0.1"^^xsd:float 16777217 16777216 "16777216"^^xsd:float
-		"INF"^^xsd:float "INF"^^xsd:double 1e300 1000000000000000000000000000000000000000000 "NaN"^^xsd:double "x"^^xsd:integer 1e-60
-		true "1"^^xsd:boolean "2020-01-01T01:00:00+01:00"^^xsd:dateTime "2020-01-01T00:00:00Z"^^xsd:dateTime "PT60M"^^xsd:duration "PT1H"^^xsd:duration
-		"1" "1"@en "1"@en--ltr "1"^^xsd:token "1"^^:other :a <<( :a :b 1 )>> <<( :a :b 1.0 )>> UNDEF }`
-	const query = `PREFIX xsd: <` + rdf.NamespaceXSD + `> SELECT * { VALUES ?x ` + values + ` VALUES ?y ` + values + ` FILTER(?x = ?y) }`
-	want, _ := referenceRows(t, new(reference.Database), query)
-	opts := plan.Options{Tuning: exec.Tuning{Join: exec.ForceHash}}
-	got, explained := answer(t, testNetwork().snapshot, query, opts), build(t, testNetwork().snapshot, query, opts).Explain()
-	if slices.Sort(got); len(want) == 0 || !slices.Equal(got, want) || !strings.Contains(explained, "hash join") {
-		t.Errorf("got %v\nwant %v\n%s", got, want, explained)
+const valuesOfAllSorts = `{ 0 -0.0e0 "-0"^^xsd:float 1 01 1.0 1e0 "1"^^xsd:byte 0.1 0.1e0 "0.1"^^xsd:float 16777217 16777216 "16777216"^^xsd:float
+	"INF"^^xsd:float "INF"^^xsd:double 1e300 1000000000000000000000000000000000000000000 "NaN"^^xsd:double "x"^^xsd:integer 1e-60
+	true "1"^^xsd:boolean "2020-01-01T01:00:00+01:00"^^xsd:dateTime "2020-01-01T00:00:00Z"^^xsd:dateTime "PT60M"^^xsd:duration "PT1H"^^xsd:duration
+	"2020-01-01T05:00:00"^^xsd:dateTime "2020-01-03T00:00:00.5"^^xsd:dateTime "2020-01-02"^^xsd:date "P1M"^^xsd:duration "P30D"^^xsd:duration false "2"@en
+	"1" "1"@en "1"@en--ltr "1"^^xsd:token "1"^^:other :a <<( :a :b 1 )>> <<( :a :b 1.0 )>> UNDEF }`
+
+// TestValuesMeet joins values of all sorts with themselves: on "=" through a key, and on inequalities through bands.
+func TestValuesMeet(t *testing.T) {
+	for condition, join := range map[string]string{
+		"?x = ?y": "hash join", "?x < ?y": "band join", "?x <= ?y": "band join", "?x > ?y": "band join", "?x >= ?y": "band join",
+		"?x <= ?y && ?y * 1e0 <= ?x + 1": "band join",
+	} {
+		query := `PREFIX xsd: <` + rdf.NamespaceXSD + `> SELECT * { VALUES ?x ` + valuesOfAllSorts + ` VALUES ?y ` + valuesOfAllSorts + ` FILTER(` + condition + `) }`
+		want, _ := referenceRows(t, new(reference.Database), query)
+		got, explained := answerAndPlan(t, testNetwork().snapshot, query, plan.Options{Tuning: exec.Tuning{Join: exec.ForceHash}})
+		if slices.Sort(got); len(want) == 0 || !slices.Equal(got, want) || !strings.Contains(explained, join) {
+			t.Errorf("%s: got %v\nwant %v\n%s", condition, got, want, explained)
+		}
 	}
 }

@@ -10,10 +10,8 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/exec"
-	"github.com/weft/weft/internal/expr"
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
-	"github.com/weft/weft/rdf"
 )
 
 // endless has about 10^16 solutions.
@@ -88,17 +86,16 @@ func TestFirstCauseIsReported(t *testing.T) {
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) } OFFSET 1`,
 		`SELECT ?a (COUNT(*) AS ?n) { ` + endless + ` FILTER(:tick(?a, ?h)) } GROUP BY ?a`,
 		`SELECT * { ` + endless + ` FILTER(:tick(?a, ?h)) } ORDER BY ?b LIMIT 5`,
-		`SELECT * { ?x :score ?s { SELECT DISTINCT ?x { ` + endless + ` FILTER(:tick(?a, ?h)) ?x :parent ?a } } }`,
+		`SELECT * { ?x :score ?s { SELECT DISTINCT ?x { ` + endless + ` FILTER(:tick(?a, ?h)) BIND(?a AS ?x) } } }`,
 	} {
 		for _, opts := range all {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			var calls atomic.Int32
-			opts.Functions = map[string]expr.Function{namespace + "tick": func([]rdf.Term) (rdf.Term, error) {
+			opts = calling(opts, func() {
 				if calls.Add(1) == 5000 {
 					cancel(cause)
 				}
-				return rdf.String("yes"), nil
-			}}
+			})
 			if _, err := run(ctx, build(t, testNetwork().snapshot, query, opts)); !errors.Is(err, cause) {
 				t.Errorf("%s: got %v, want the cause", query, err)
 			}
@@ -194,6 +191,9 @@ func TestEveryOneOfManyFiltersApplies(t *testing.T) {
 
 // TestLargeQueries plans and runs shapes whose plans could grow faster than the query.
 func TestLargeQueries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is about the size of plans")
+	}
 	n := testNetwork()
 	repeat := func(count int, part func(i int) string) string {
 		var text strings.Builder
