@@ -67,14 +67,5 @@ func (s *keySet) meets(lo, hi batch.ID) bool {
 
 // clip returns the parts of some ranges, of which nil is everything, that lie within the set's bounds.
 func (s *keySet) clip(ranges []batch.Range) []batch.Range {
-	if ranges == nil {
-		ranges = []batch.Range{everything}
-	}
-	clipped := []batch.Range{}
-	for _, r := range ranges {
-		if r = (batch.Range{Lo: max(r.Lo, s.lowest), Hi: min(r.Hi, s.highest+1)}); r.Lo < r.Hi {
-			clipped = append(clipped, r)
-		}
-	}
-	return clipped
+	return IntersectRanges(ranges, []batch.Range{{Lo: s.lowest, Hi: s.highest + 1}})
 }

@@ -174,22 +174,3 @@ func only(ids ...batch.ID) []batch.Range {
 	}
 	return ranges
 }
-
-// intersect returns the IDs in both lists of sorted ranges. Nil is every ID.
-func intersect(a, b []batch.Range) []batch.Range {
-	if a == nil {
-		return b
-	}
-	both := []batch.Range{}
-	for len(a) > 0 && len(b) > 0 {
-		if r := (batch.Range{Lo: max(a[0].Lo, b[0].Lo), Hi: min(a[0].Hi, b[0].Hi)}); r.Lo < r.Hi {
-			both = append(both, r)
-		}
-		if a[0].Hi < b[0].Hi {
-			a = a[1:]
-		} else {
-			b = b[1:]
-		}
-	}
-	return both
-}

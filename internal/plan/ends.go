@@ -53,7 +53,7 @@ func (p *planner) readOnlyEnds(s *stream, v variable, n uint64, lowest, highest 
 		for rank, end := extent.First, extent.First+extent.Rows; rank < end; {
 			p.spend()
 			stretch, ordered := order.Stretch(valueAt(rank))
-			part := scan.Extents(intersect([]batch.Range{stretch}, []batch.Range{extent.Range}))[0]
+			part := scan.Extents(exec.IntersectRanges([]batch.Range{stretch}, []batch.Range{extent.Range}))[0]
 			rank = part.First + part.Rows
 			first := batch.Range{Lo: valueAt(part.First), Hi: valueAt(part.First+min(int(n), part.Rows)-1) + 1}
 			last := batch.Range{Lo: valueAt(rank - min(int(n), part.Rows)), Hi: valueAt(rank-1) + 1}

@@ -195,7 +195,7 @@ func (sc *schedule) takeFilters(r relation) (taken []*clause) {
 func (sc *schedule) rangesOf(v variable) (ranges []batch.Range) {
 	for _, c := range sc.upcoming() {
 		if r := sc.restrictionOf(c); r != nil && r.v == v && r.ranges != nil {
-			ranges = intersect(ranges, r.ranges)
+			ranges = exec.IntersectRanges(ranges, r.ranges)
 		}
 	}
 	return ranges
