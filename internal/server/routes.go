@@ -61,6 +61,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 		vary = varyByOrigin
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		growStack(0)
 		header := w.Header()
 		header["X-Content-Type-Options"], header["Vary"] = noSniff, vary
 		if err := policy.CheckHost(r); err != nil {
