@@ -198,6 +198,17 @@ func TestCompression(t *testing.T) {
 	}
 }
 
+// TestRepliesAroundTheBuffersSizes sends them on one connection, where a byte that is held back or doubled would show.
+func TestRepliesAroundTheBuffersSizes(t *testing.T) {
+	s := servertest.Start(t, servertest.Config{})
+	for _, around := range []int{4 << 10, 8 << 10, 64 << 10} {
+		for size := around - 300; size < around+20; size += 7 {
+			text := strings.Repeat("0123456789", size/10+1)[:size]
+			s.Post("/sparql?format=csv", call.QueryType, "SELECT ('"+text+"' AS ?x) {}", "Accept-Encoding", "identity").WantLines("x", text)
+		}
+	}
+}
+
 func TestDownloadsStayText(t *testing.T) {
 	s := start(t, server.Options{})
 	target := get(`SELECT ?v { VALUES ?v { "=1+1" "+a" "-2" -2 "@x"@en " =1" "\t=1" "a;=1" "a=1" "=1"^^<http://www.w3.org/2001/XMLSchema#integer> "é,\"" } }`)

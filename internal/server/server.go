@@ -214,7 +214,7 @@ func (s *server) run(ctx context.Context, listener net.Listener, handler http.Ha
 	failed := make(chan error, 2)
 	go func() {
 		if s.Certificate == nil {
-			failed <- web.Serve(listener)
+			failed <- web.Serve(call.Gathering(listener))
 		} else {
 			web.TLSConfig = &tls.Config{Certificates: []tls.Certificate{*s.Certificate}}
 			failed <- web.ServeTLS(listener, "", "")

@@ -85,7 +85,7 @@ type Call struct {
 // Serve returns the HTTP handler that makes calls to h.
 func (s *Site) Serve(h Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &Call{Request: r, site: s, reply: newReply(r.Context(), w, s.StallTimeout)}
+		c := &Call{Request: r, site: s, reply: reply{w: w, ctx: r.Context(), stall: s.StallTimeout}}
 		defer c.release()
 		err := c.answer(h)
 		outcome := Outcome{Request: r, Job: c.job, Status: cmp.Or(c.status, http.StatusOK), CutOff: err != nil && c.begun, Err: err}

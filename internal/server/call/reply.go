@@ -2,10 +2,8 @@ package call
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -39,10 +37,6 @@ type reply struct {
 }
 
 var buffers = sync.Pool{New: func() any { return new([heldBytes]byte) }}
-
-func newReply(ctx context.Context, w http.ResponseWriter, stall time.Duration) reply {
-	return reply{w: w, ctx: ctx, stall: stall}
-}
 
 func (r *reply) release() {
 	r.stopWatching()
@@ -152,7 +146,7 @@ func (r *reply) send(p []byte) error {
 			return context.Cause(r.ctx)
 		}
 		r.begin()
-		if _, err := r.w.Write(piece); err != nil {
+		if err := r.write(piece); err != nil {
 			return &clientError{err}
 		}
 		if r.sent != nil {
@@ -165,38 +159,4 @@ func (r *reply) send(p []byte) error {
 func (r *reply) allowStall() {
 	// This fails only if the connection is gone, and then so does the write.
 	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(r.stall))
-}
-
-type connKey struct{}
-
-// WithConn is the [http.Server.ConnContext] that lets a call reset its connection.
-func WithConn(ctx context.Context, conn net.Conn) context.Context {
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
-	}
-	return context.WithValue(ctx, connKey{}, conn)
-}
-
-// resetOnClose chooses how the connection ends, even if the process is killed. A plain close would do to show that
-// a chunked reply is cut off, but to an HTTP/1.0 client, as many reverse proxies are, it marks the end of a whole body.
-func (c *Call) resetOnClose(reset bool) {
-	if tcp, ok := c.ctx.Value(connKey{}).(*net.TCPConn); ok && c.ProtoMajor == 1 {
-		seconds := -1
-		if reset {
-			seconds = 0
-		}
-		_ = tcp.SetLinger(seconds) // fails only if the connection is gone already
-	}
-}
-
-// abort ends the handler and resets the connection.
-func (c *Call) abort() {
-	c.stopWatching()
-	// This keeps a compressor from ending its data. In HTTP/2 it also resets the one stream.
-	_ = http.NewResponseController(c.w).SetWriteDeadline(longAgo)
-	// Closing it here keeps TLS from announcing an orderly end.
-	if conn, ok := c.ctx.Value(connKey{}).(net.Conn); ok && c.ProtoMajor == 1 {
-		conn.Close()
-	}
-	panic(http.ErrAbortHandler)
 }
