@@ -5,13 +5,18 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/internal/server"
 	"github.com/weft/weft/internal/server/call"
+	"github.com/weft/weft/internal/server/jobs"
 	"github.com/weft/weft/internal/server/servertest"
+	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // pair starts a writer and a server that passes it its writes. Each has a database of its own, which shows who wrote.
@@ -103,5 +108,19 @@ func TestLosingTheWriter(t *testing.T) {
 	start(t, server.Options{Node: node}).Post("/sparql", call.UpdateType, mark).Want(504, "may or may not").WantHeader("Retry-After", "")
 	if dials.Load() != 1 {
 		t.Errorf("the write was sent %d times", dials.Load())
+	}
+}
+
+func TestACommitInDoubtOutlastsTheTimeout(t *testing.T) {
+	site := &call.Site{Jobs: jobs.NewList(1), Observe: func(call.Outcome) {}}
+	reply := httptest.NewRecorder()
+	site.Serve(func(c *call.Call) error {
+		ctx, err := c.Begin(jobs.Update, "", "", time.Nanosecond)
+		testkit.Must(t, err)
+		<-ctx.Done()
+		return store.ErrOutcomeUnknown
+	})(reply, httptest.NewRequest(http.MethodPost, "/", nil))
+	if reply.Code != call.StatusInDoubt {
+		t.Errorf("got %d %s", reply.Code, reply.Body)
 	}
 }

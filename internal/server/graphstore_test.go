@@ -38,6 +38,7 @@ func TestGraphStore(t *testing.T) {
 	put("/store?graph=x:g", "", "").Want(415)
 	put("/store?graph=x:g", call.MultipartType+"; boundary=b", "--b\r\nContent-Type: text/turtle\r\n\r\n"+a).Want(400, "malformed form")
 	put("/store?graph=x:g", "application/ld+json", `{"@context": "`+s.URL+`/context", "@id": "x:a"}`).Want(400, "context")
+	s.Post("/store", turtle, "<x:a>").Want(400).WantHeader("Location", "")
 	put("/store", turtle, a).Want(400, "name the graph")
 	for _, parameters := range []string{"", "?graph=", "?graph=relative", "?graph=x:g&default", "?graph=x:g&graph=x:h", "?graph=x:g>%3BDROP+ALL"} {
 		s.Send("DELETE", "/store"+parameters, "").Want(400)

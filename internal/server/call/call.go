@@ -24,6 +24,7 @@ import (
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/jobs"
+	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/internal/syntax/text"
 )
 
@@ -111,9 +112,10 @@ func (c *Call) answer(h Handler) (err error) {
 	return c.Cause(c.finish())
 }
 
-// Cause replaces a failure that only follows from the end of the job with the reason for that end.
+// Cause replaces a failure that only follows from the end of the job with the reason for that end. A commit that
+// was not confirmed stays in doubt, whatever has happened to its job since.
 func (c *Call) Cause(err error) error {
-	if _, settled := errors.AsType[*Refusal](err); err == nil || settled || c.ctx.Err() == nil {
+	if _, settled := errors.AsType[*Refusal](err); err == nil || settled || c.ctx.Err() == nil || errors.Is(err, store.ErrOutcomeUnknown) {
 		return err
 	}
 	return context.Cause(c.ctx)
@@ -122,6 +124,7 @@ func (c *Call) Cause(err error) error {
 func (c *Call) fail(err error, status int, message string) {
 	header := c.w.Header()
 	delete(header, "Content-Disposition")
+	delete(header, "Location")
 	switch status {
 	case http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
