@@ -104,6 +104,11 @@ func (s *site) open(t *testing.T, fragment string) *tab {
 	})
 	b.do(chromedp.EmulateViewport(width, height), chromedp.Navigate(s.url+fragment))
 	b.see("nav a[href]", "Running")
+	// After a second the page shows IRIs without the data's prefixes, and a busy machine may take longer to find those.
+	eval[bool](b, `{
+		const later = setTimeout;
+		window.setTimeout = (f, millis, ...args) => later(f, millis === 1000 ? Number(%s) : millis, ...args);
+	} true`, fmt.Sprint(patience.Milliseconds()))
 	return b
 }
 
