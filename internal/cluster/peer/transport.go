@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/keepalive"
 )
 
-// MaxMessageBytes bounds a message between nodes.
-const MaxMessageBytes = 64 << 20
+// maxMessageBytes bounds a message between nodes.
+const maxMessageBytes = 64 << 20
 
 // Fixed windows keep a fast link full from the first message on.
 const (
@@ -53,7 +53,7 @@ func (s *Server) SetFit(fit bool) {
 // NewServer returns the server of the node with an instance name. It answers heartbeats already.
 func (t Transport) NewServer(instance string) *Server {
 	server := grpc.NewServer(
-		grpc.Creds(t.Credentials), grpc.ConnectionTimeout(t.Patience), grpc.MaxRecvMsgSize(MaxMessageBytes),
+		grpc.Creds(t.Credentials), grpc.ConnectionTimeout(t.Patience), grpc.MaxRecvMsgSize(maxMessageBytes),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow),
 		grpc.ReadBufferSize(bufferBytes), grpc.WriteBufferSize(bufferBytes),
 		// This ends the streams of a caller that has gone silent.
@@ -78,7 +78,7 @@ func (t Transport) dial(address string) (*grpc.ClientConn, error) {
 	return grpc.NewClient("passthrough:///"+address,
 		grpc.WithContextDialer(func(ctx context.Context, to string) (net.Conn, error) { return dialer.DialContext(ctx, "tcp", to) }),
 		grpc.WithTransportCredentials(t.Credentials), quickReconnection(t.Patience),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxMessageBytes)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
 		grpc.WithStaticStreamWindowSize(streamWindow), grpc.WithStaticConnWindowSize(connectionWindow),
 		grpc.WithReadBufferSize(bufferBytes), grpc.WithWriteBufferSize(bufferBytes),
 	)

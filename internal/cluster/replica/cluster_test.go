@@ -115,7 +115,7 @@ func (c *cluster) writer(among ...*node) (writer *node) {
 			writer = among[i]
 			return nil
 		}
-		return errNoWriter
+		return errors.New("no node is the writer")
 	})
 	return writer
 }

@@ -2,8 +2,6 @@ package replica
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/weft/weft/internal/cluster/cache"
 	"github.com/weft/weft/internal/cluster/catalog"
@@ -14,20 +12,15 @@ import (
 // Nothing here is needed for safety, which the catalog's compare-and-swap gives. It only sees to it that somebody
 // who can write holds the writer's place, and that the others know who.
 
-var errNoWriter = fmt.Errorf("%w: no node is the writer", store.ErrUnavailable)
-
-// Writer returns the address of the node that takes changes, and whether it is this one. It waits for there to be one,
-// for up to two leases.
+// Writer returns the address of the node that takes changes, and whether it is this one. It waits for there to be one.
 func (r *Replica) Writer(ctx context.Context) (address string, self bool, err error) {
-	for timeout := time.After(2 * r.config.Lease); ; {
+	for {
 		address, self, changed := r.currentWriter()
 		if self || address != "" {
 			return address, self, nil
 		}
 		select {
 		case <-changed:
-		case <-timeout:
-			return "", false, errNoWriter
 		case <-ctx.Done():
 			return "", false, context.Cause(ctx)
 		case <-r.open.Done():

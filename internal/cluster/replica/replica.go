@@ -198,15 +198,14 @@ func (r *Replica) Store() *store.Store { return r.store }
 // Status describes a replica.
 type Status struct {
 	Version  store.Version // that it has reached
-	Writer   string        // empty if there is none, or it is not known
 	IsWriter bool
 	Cache    cache.Stats
 }
 
 // Status asks nobody.
 func (r *Replica) Status() Status {
-	address, self, _ := r.currentWriter()
-	return Status{r.store.Latest(), address, self, r.cache.Stats()}
+	_, self, _ := r.currentWriter()
+	return Status{r.store.Latest(), self, r.cache.Stats()}
 }
 
 // Close closes the store, waits for an open transaction to end, and gives up the writer's place and the pins.

@@ -13,8 +13,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/server/access"
 	"github.com/weft/weft/internal/server/call"
@@ -22,21 +20,6 @@ import (
 	"github.com/weft/weft/internal/server/namespace"
 	"github.com/weft/weft/internal/source"
 )
-
-// Namespaces are the databases. See [namespace.Catalog].
-type Namespaces interface {
-	Get(name string) (*namespace.Namespace, error)
-	All() []*namespace.Namespace
-	Create(name string, properties namespace.Properties, prepare func(*weft.DB) error) (*namespace.Namespace, error)
-	Delete(ctx context.Context, name string) error
-	Backup(ctx context.Context, dest string) error
-}
-
-// Jobs is the work that is running. See [jobs.List].
-type Jobs interface {
-	Running() []*jobs.Job
-	CancelOrAwait(id uuid.UUID)
-}
 
 // Documents are the files and URLs on the allowlist for loading.
 type Documents interface {
@@ -47,8 +30,8 @@ type Documents interface {
 
 // API answers Blazegraph's requests.
 type API struct {
-	Namespaces Namespaces
-	Jobs       Jobs
+	Namespaces *namespace.Catalog
+	Jobs       *jobs.List
 	Documents  Documents
 	// QueryOptions apply to every query and update.
 	QueryOptions []weft.QueryOption

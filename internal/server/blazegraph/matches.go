@@ -140,7 +140,9 @@ func (r *request) getMatches() error {
 		for row, err := range rows.All() {
 			if err != nil {
 				yield(rdf.Quad{}, err)
-			} else if !yield(rdf.Quad{S: row[0], P: row[1], O: row[2], G: row[3]}, nil) {
+				return
+			}
+			if !yield(rdf.Quad{S: row[0], P: row[1], O: row[2], G: row[3]}, nil) {
 				return
 			}
 		}
