@@ -10,7 +10,7 @@ import (
 
 func TestSilentConnectionsMakeRoom(t *testing.T) {
 	s := servertest.Start(t, servertest.Config{Options: server.Options{MaxConnections: 3}, Data: servertest.Numbers(3000)})
-	busy := s.Dial("GET /sparql?" + servertest.Query(servertest.Endless) + " HTTP/1.1\r\nHost: localhost\r\n\r\n")
+	busy := s.Dial(rawGet(get(servertest.Endless), "HTTP/1.1"))
 	_, err := busy.Read(make([]byte, 1))
 	s.Check(err)
 	oldest := s.Dial("")

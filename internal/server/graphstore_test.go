@@ -1,8 +1,6 @@
 package server_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,14 +8,6 @@ import (
 	"github.com/weft/weft/internal/server/call"
 	"github.com/weft/weft/internal/server/servertest"
 )
-
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
-	fmt.Fprint(w, text)
-	w.Close()
-	return packed.String()
-}
 
 func TestGraphStore(t *testing.T) {
 	const nquads, a, b = "application/n-quads", "<x:a> <x:p> <x:b> .", "<x:a> <x:p> <x:c> <x:g> ."
@@ -33,7 +23,7 @@ func TestGraphStore(t *testing.T) {
 	}
 	put("/store?graph=x:g", turtle, "<x:a> <x:p> 1 .\n<x:a> <x:p> .").Want(400, "body:2:13:").WantHeader("Weft-Error-Position", "2:13")
 	put("/store?graph=x:g", nquads, "<x:a> <x:p> <x:d> <x:other> .").Want(400, "<x:other>")
-	put("/store?graph=x:g", turtle, gzipped(a)[:20]).Want(400)
+	put("/store?graph=x:g", turtle, servertest.Gzipped(a)[:20]).Want(400)
 	put("/store?graph=x:g", "image/png", a).Want(415)
 	put("/store?graph=x:g", "", "").Want(415)
 	put("/store?graph=x:g", call.MultipartType+"; boundary=b", "--b\r\nContent-Type: text/turtle\r\n\r\n"+a).Want(400, "malformed form")
@@ -50,7 +40,7 @@ func TestGraphStore(t *testing.T) {
 	s.Get("/store?graph=x:empty").Want(200)
 	put("/store?graph=http://g.example/", turtle+"; charset=ISO-8859-1", "<a> <x:p> '\xE9' .").Want(201)
 	s.Get("/store?graph=http://g.example/&format=nt").WantLines(`<http://g.example/a> <x:p> "é" .`)
-	s.Send("PUT", "/store", gzipped("\uFEFF"+b+"\r\n"), "Content-Type", nquads, "Content-Encoding", "gzip").Want(204)
+	s.Send("PUT", "/store", servertest.Gzipped("\uFEFF"+b+"\r\n"), "Content-Type", nquads, "Content-Encoding", "gzip").Want(204)
 	s.Post("/store", nquads, a).Want(204).WantHeader("Weft-Inserted", "1")
 	s.Get("/store").WantLines(a, b)
 
@@ -64,7 +54,7 @@ func TestGraphStore(t *testing.T) {
 func TestUpload(t *testing.T) {
 	const count = 80_000 // enough for the bulk loader and a temporary file
 	s := servertest.Start(t, servertest.Config{})
-	large := gzipped("PREFIX : <x:> " + servertest.Numbers(count))
+	large := servertest.Gzipped("PREFIX : <x:> " + servertest.Numbers(count))
 	const upload = "/api/namespaces/kb/upload"
 	s.Post(upload+"?name=a.TTL.gz", call.FormType, large[:len(large)-4]).Want(400, "a.TTL.gz")
 	s.Post(upload+"?name=a.bin", call.FormType, large).Want(415)

@@ -151,9 +151,8 @@ func TestSizesAreRefusedBeforeTheBody(t *testing.T) {
 }
 
 func TestTooManyRequests(t *testing.T) {
-	const id = "0f8fad5b-d9cb-469f-a165-70867728950e"
 	s := start(t, server.Options{MaxRequests: 1})
-	running := s.Later(get(servertest.Silent) + "&queryId=" + id)
+	running := s.Later(get(servertest.Silent) + "&queryId=" + someID)
 	s.AwaitJobs(1)
 	for _, root := range []string{"", "/bigdata"} {
 		s.Get(root+get(lookup)).Want(503, "as many requests").WantHeader("Retry-After", "1")
@@ -161,22 +160,21 @@ func TestTooManyRequests(t *testing.T) {
 	// An operator can still look and cancel.
 	s.Get("/health").Want(200, "ok")
 	s.Get("/metrics").Want(200, `weft_running_requests{kind="query"} 1`)
-	s.Get("/api/queries").Want(200, `"id":"`+id, `"kind":"query"`, `"namespace":"kb"`, "RAND()")
-	s.Send("DELETE", "/api/queries/"+id, "").Want(204)
+	s.Get("/api/queries").Want(200, `"id":"`+someID, `"kind":"query"`, `"namespace":"kb"`, "RAND()")
+	s.Send("DELETE", "/api/queries/"+someID, "").Want(204)
 	(<-running).Want(503, "cancelled")
 	s.AwaitJobs(0)
-	s.Send("DELETE", "/api/queries/"+id, "").Want(404)
-	s.Get(get(lookup) + "&queryId=" + id).Want(200)
+	s.Send("DELETE", "/api/queries/"+someID, "").Want(404)
+	s.Get(get(lookup) + "&queryId=" + someID).Want(200)
 }
 
 func TestCancelReachesAClientThatDoesNotRead(t *testing.T) {
-	const id = "0f8fad5b-d9cb-469f-a165-70867728950e"
 	s := start(t, server.Options{Limits: call.Limits{StallTimeout: time.Hour}})
-	for _, request := range []string{rawGet(get(servertest.Endless)+"&queryId="+id, "HTTP/1.1"), rawPost("/store?default&queryId="+id, "text/turtle", 100)} {
+	for _, request := range []string{rawGet(get(servertest.Endless)+"&queryId="+someID, "HTTP/1.1"), rawPost("/store?default&queryId="+someID, "text/turtle", 100)} {
 		s.Dial(request)
 		s.AwaitJobs(1)
 		time.Sleep(50 * time.Millisecond) // for the socket's buffers to fill
-		s.Send("DELETE", "/api/queries/"+id, "").Want(204)
+		s.Send("DELETE", "/api/queries/"+someID, "").Want(204)
 		s.AwaitJobs(0)
 	}
 }

@@ -106,7 +106,7 @@ func TestDataLoader(t *testing.T) {
 	load := func(properties ...string) servertest.Reply {
 		return s.Post("/bigdata/dataloader", "text/plain", "propertyFile="+settings+"\n"+strings.Join(properties, "\n"))
 	}
-	writeFile(t, in("dump/1.ttl.gz"), gzipped("<x:a> <x:p> <b>, <b> ."))
+	writeFile(t, in("dump/1.ttl.gz"), servertest.Gzipped("<x:a> <x:p> <b>, <b> ."))
 	writeFile(t, in("dump/deeper/2.NQ"), "<x:a> <x:p> <x:c> <x:g> .")
 	writeFile(t, in("dump/notes.txt"), "not RDF")
 	writeFile(t, in("single"), "<x:a> <x:p> <x:d> .")

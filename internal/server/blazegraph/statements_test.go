@@ -1,8 +1,6 @@
 package blazegraph_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -39,14 +37,6 @@ func quads(short string) (lines []string) {
 		lines = append(lines, line+".")
 	}
 	return lines
-}
-
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = io.WriteString(w, text)
-	w.Close()
-	return packed.String()
 }
 
 func writeFile(t *testing.T, path, content string) string {
@@ -157,11 +147,11 @@ func TestLoadingNeedsTheAllowlist(t *testing.T) {
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		strayed = strayed || !strings.HasPrefix(r.URL.Path, "/open/")
 		w.Header().Set("Content-Type", "application/octet-stream")
-		_, _ = io.WriteString(w, gzipped("<x:a> <x:p> <x:w>, <x:w> ."))
+		_, _ = io.WriteString(w, servertest.Gzipped("<x:a> <x:p> <x:w>, <x:w> ."))
 	}))
 	defer web.Close()
 	allowed, other := t.TempDir(), t.TempDir()
-	dump, _ := syntax.FileIRI(writeFile(t, filepath.Join(allowed, "dump.trig.gz"), gzipped("<x:g> { <x:a> <x:p> <x:f> }")))
+	dump, _ := syntax.FileIRI(writeFile(t, filepath.Join(allowed, "dump.trig.gz"), servertest.Gzipped("<x:g> { <x:a> <x:p> <x:f> }")))
 	secret, _ := syntax.FileIRI(writeFile(t, filepath.Join(other, "secret.ttl"), "<x:a> <x:p> <x:s> ."))
 	s := servertest.Start(t, servertest.Config{Options: server.Options{Database: weft.Options{AllowLoads: []string{allowed, web.URL + "/open"}}}})
 	page := web.URL + "/open/a.ttl.gz"

@@ -3,6 +3,7 @@ package servertest
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/server"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/rdf"
 )
 
@@ -97,9 +99,7 @@ func Start(t testing.TB, c Config) *Server {
 // Check ends the test if there is an error.
 func (s *Server) Check(err error) {
 	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
+	testkit.Must(s, err)
 }
 
 // Reply is a response that has been read whole.
@@ -209,6 +209,15 @@ func Numbers(count int) string {
 		fmt.Fprintf(&data, ":s%d :n %d . ", i, i)
 	}
 	return data.String()
+}
+
+// Gzipped wraps a text in gzip's format, and leaves it as large as it was.
+func Gzipped(text string) string {
+	var packed strings.Builder
+	w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+	_, _ = io.WriteString(w, text)
+	w.Close()
+	return packed.String()
 }
 
 // Queries that never end on some thousands of Numbers: with much output, and with none.

@@ -2,7 +2,6 @@ package workbench_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/weft/weft/internal/server"
+	"github.com/weft/weft/internal/server/servertest"
 )
 
 func (b *tab) choose(files ...string) {
@@ -138,13 +138,9 @@ func TestUpload(t *testing.T) {
 		b.must(os.WriteFile(filepath.Join(dir, name), content, 0o644))
 		return filepath.Join(dir, name)
 	}
-	var compressed bytes.Buffer
-	w := gzip.NewWriter(&compressed)
-	fmt.Fprint(w, "\uFEFF<x:a> <x:p> 1, 2 .\r\n")
-	b.must(w.Close())
 
 	b.replace("[name=graph]", "urn:example:uploads")
-	b.choose(write("good.TTL.gz", compressed.Bytes()), write("bad.ttl", []byte("<x:a> <x:p> 3 .\n<x:a> <x:p> .")))
+	b.choose(write("good.TTL.gz", []byte(servertest.Gzipped("\uFEFF<x:a> <x:p> 1, 2 .\r\n"))), write("bad.ttl", []byte("<x:a> <x:p> 3 .\n<x:a> <x:p> .")))
 	b.see("[data-outcome=done]", "Read 2 statements, added 2")
 	b.see("[data-outcome=failed]", "bad.ttl:2:13: expected")
 
