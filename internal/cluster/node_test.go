@@ -173,6 +173,29 @@ func TestReplacingEveryNodeFailsNoRequest(t *testing.T) {
 	must(t, entries.check(t.Context(), c.Writer()))
 }
 
+// TestStoppingWaitsForAQueryThatIsYetToCall stops a node while a result in no order streams from the coordinator alone.
+func TestStoppingWaitsForAQueryThatIsYetToCall(t *testing.T) {
+	// The first branch has more than the buffers between a node and its client hold.
+	values := strings.Repeat("'"+strings.Repeat("x", 200)+"' ", 250)
+	dir, questions := database(t, people(300), "",
+		"SELECT * { { VALUES ?x { "+values+"} VALUES ?y { "+values+"} } UNION { ?a :knows ?b . ?b :knows ?c } }")
+	c := clustertest.Start(t, clustertest.Config{Nodes: 2, DB: dir, Flags: append([]string{"--shutdown-grace", "2m"}, spread...)})
+	staying, leaving := c.Nodes[0], c.Nodes[1]
+	reply, err := staying.OpenQuery(t.Context(), questions[0].text)
+	must(t, err)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() {
+		time.Sleep(500 * time.Millisecond) // A node that did not wait would be gone by then.
+		rows, err := clustertest.ReadRows(reply)
+		if err != nil || staying.Metric("weft_cluster_queries_total") != 1 {
+			t.Errorf("the query failed, or did not use the node: %v", err)
+		}
+		questions[0].check(t, staying, rows)
+	})
+	leaving.Stop()
+}
+
 func TestNodesWithoutEtcdSaySo(t *testing.T) {
 	t.Parallel()
 	c := clustertest.Start(t, clustertest.Config{Nodes: 2, Flags: []string{"--lease", "2s"}})

@@ -32,7 +32,7 @@ func statusOf(t *testing.T, conn io.Reader) int {
 	return response.StatusCode
 }
 
-// failsLate has the character that RDF/XML cannot carry sorted last, long after the reply has begun.
+// failsLate has the character that RDF/XML cannot carry in its second branch, long after the reply has begun.
 var failsLate = "/sparql?format=rdfxml&" + servertest.Query("CONSTRUCT { ?s <x:/p> ?o } { { ?s :n ?o } UNION { :bell :q ?o BIND(:z AS ?s) } }")
 
 func TestCutOffReplyIsNeverWhole(t *testing.T) {
