@@ -222,7 +222,7 @@ func (l *Loader) writeFamilies(families []*family) error {
 	}
 	progress := l.startPhase("writing indexes", work)
 	for _, f := range families {
-		reclaim(f.rows * f.kind.rowBytes())
+		reclaim(f.rows * rowBytes)
 		if err := f.write(progress); err != nil {
 			return err
 		}

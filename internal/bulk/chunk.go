@@ -8,27 +8,6 @@ import (
 	"github.com/weft/weft/internal/dict"
 )
 
-// rowKind tells the statements of the default graph from those of the named graphs.
-type rowKind int
-
-const (
-	tripleRows rowKind = iota
-	quadRows
-)
-
-// rowBytes is the size of a row in a chunk's file. Its numbers are little-endian:
-//
-//	4 bytes   the subject's number in the chunk
-//	4 bytes   the predicate's label
-//	8 bytes   the object's inline ID, or else its number
-//	4 bytes   the graph's label, in a quad
-func (k rowKind) rowBytes() int { return 16 + 4*int(k) }
-
-type rowFile struct {
-	*file
-	count int
-}
-
 // chunk is some statements of one sink, with their terms. All but its labels is in scratch files.
 type chunk struct {
 	rows     [2]rowFile

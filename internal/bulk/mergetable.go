@@ -50,7 +50,7 @@ func (f *family) mergeTable(table Table, runs []run) error {
 	for _, r := range runs {
 		f.scratch.removeLater(r.files...)
 	}
-	reclaim(total * f.kind.rowBytes())
+	reclaim(total * rowBytes)
 	return f.progress.advance(f.rows + table.Old.Len() - total) // the duplicates that runs left out
 }
 

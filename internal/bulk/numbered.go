@@ -24,16 +24,16 @@ type Sorted struct {
 type numberedRows struct {
 	Numbered
 	parts              []numberedPart
+	sizes              []int // of the parts
 	rows               int
 	inline             classRanges
 	predicates, graphs map[batch.ID]uint64 // by old ID: once the layout is made, its code
 }
 
-// numberedPart is a thread's task: up to parallelRows rows.
+// numberedPart is a thread's task.
 type numberedPart struct {
 	Sorted
 	span index.Span
-	rows int
 }
 
 // statements yields the part's rows with each column in its position.
@@ -54,7 +54,7 @@ func (l *Loader) surveyNumbered() error {
 	for _, numbered := range l.Numbered {
 		n := &numberedRows{Numbered: numbered, predicates: map[batch.ID]uint64{}, graphs: map[batch.ID]uint64{}}
 		for _, sorted := range numbered.Rows {
-			n.cut(sorted, l.partRows())
+			n.cut(sorted, l.pieceRows())
 		}
 		for i := range n.parts {
 			for piece := range n.parts[i].statements {
@@ -98,18 +98,16 @@ func (l *Loader) buildBesideOld(result *Result) error {
 	return l.writeFamilies(families)
 }
 
-// partRows is small enough for any sorting buffer to hold a part.
-func (l *Loader) partRows() int { return int(max(min(l.workingMemory()>>8, parallelRows), groupRows)) }
-
 func (n *numberedRows) cut(sorted Sorted, size int) {
 	total := sorted.View.Len()
 	for from := 0; from < total; from += size {
-		part := numberedPart{sorted, index.Span{Lo: sorted.View.KeyAt(from), Hi: index.Key{batch.MaxID}}, min(size, total-from)}
+		part := numberedPart{sorted, index.Span{Lo: sorted.View.KeyAt(from), Hi: index.Key{batch.MaxID}}}
 		if from+size < total {
 			part.span.Hi = sorted.View.KeyAt(from + size)
 		}
-		n.parts, n.rows = append(n.parts, part), n.rows+part.rows
+		n.parts, n.sizes = append(n.parts, part), append(n.sizes, min(size, total-from))
 	}
+	n.rows += total
 }
 
 // column returns the values in a position, which are just one if it is fixed.
@@ -183,29 +181,13 @@ func (l *Loader) numberedFamily(n *numberedRows) *family {
 	}
 }
 
-// sortNumbered is sortFamily for numbered rows.
-func sortNumbered[R packed](f *family, capacity int) error {
-	capacity = min(capacity+f.partRows(), f.rows)
-	buffer, spare := allocate[R](capacity), allocate[R](capacity)
-	for parts := f.numbered.parts; len(parts) > 0; {
-		var starts []int
-		filled := 0
-		for ; len(starts) < len(parts) && filled+parts[len(starts)].rows <= capacity; filled += parts[len(starts)-1].rows {
-			starts = append(starts, filled)
+func (b *sortBuffer[R]) addNumbered() error {
+	return b.add(b.numbered.sizes, func(i int, dst []R) {
+		for piece := range b.numbered.parts[i].statements {
+			packNumbered(b.family, &piece, dst[:piece.N])
+			dst = dst[piece.N:]
 		}
-		spread(f.threadsFor(filled), len(starts), func(_, i int) {
-			dst := buffer[starts[i]:]
-			for piece := range parts[i].statements {
-				packNumbered(f, &piece, dst[:piece.N])
-				dst = dst[piece.N:]
-			}
-		})
-		if err := sortAndWrite(f, buffer[:filled], spare[:filled]); err != nil {
-			return err
-		}
-		parts = parts[len(starts):]
-	}
-	return nil
+	})
 }
 
 func packNumbered[R packed](f *family, piece *index.Rows, dst []R) {

@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -34,7 +33,6 @@ type sink struct {
 	added              labels // the terms of numbered rows that the old dictionary lacks
 	inline             classRanges
 	rows               [2]rowFile
-	encoded            [2][]byte
 	warmth             uint64
 
 	chunks []*chunk
@@ -43,7 +41,7 @@ type sink struct {
 
 // group is statements whose subjects and objects have no numbers yet.
 type group struct {
-	rows    []waitingRow
+	rows    []chunkRow
 	keys    []byte
 	ends    []int
 	hashes  []uint32
@@ -51,10 +49,12 @@ type group struct {
 	subject []byte // of the last row
 }
 
-type waitingRow struct {
-	subject          uint32   // a key of the group
-	object           batch.ID // inline, or a key of the group
-	predicate, graph uint32   // labels; noGraph for the default graph
+// chunkRow is a statement. Its subject, and its object unless that is inline, are keys of the group while it waits,
+// and then numbers in the chunk.
+type chunkRow struct {
+	subject          uint32
+	object           batch.ID
+	predicate, graph uint32 // labels; noGraph for the default graph
 }
 
 const noGraph = ^uint32(0)
@@ -97,7 +97,7 @@ func (s *sink) Quad(subject, predicate, object, graph []byte) error {
 		return err
 	}
 	g := &s.waiting
-	row := waitingRow{predicate: s.predicates.number(predicate, &s.terms), graph: noGraph}
+	row := chunkRow{predicate: s.predicates.number(predicate, &s.terms), graph: noGraph}
 	if len(graph) > 0 {
 		row.graph = s.graphs.number(graph, &s.terms)
 	}
@@ -169,38 +169,16 @@ func (s *sink) writeGroup() error {
 		numbers, start = append(numbers, number), end
 	}
 
-	triples, quads := s.encoded[tripleRows][:0], s.encoded[quadRows][:0]
 	for _, row := range g.rows {
 		if !row.object.IsInline() {
 			row.object = batch.ID(numbers[row.object])
 		}
 		if row.subject = numbers[row.subject]; row.graph == noGraph {
-			triples = appendRow(triples, row)
+			s.rows[tripleRows].add(row)
 		} else {
-			quads = binary.LittleEndian.AppendUint32(appendRow(quads, row), row.graph)
+			s.rows[quadRows].add(row)
 		}
 	}
 	*g = group{rows: g.rows[:0], keys: g.keys[:0], ends: g.ends[:0], hashes: g.hashes[:0], numbers: numbers}
-	s.encoded = [2][]byte{tripleRows: triples, quadRows: quads}
-	return errors.Join(s.writeRows(tripleRows), s.writeRows(quadRows))
-}
-
-func appendRow(dst []byte, row waitingRow) []byte {
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(row.predicate)<<32|uint64(row.subject))
-	return binary.LittleEndian.AppendUint64(dst, uint64(row.object))
-}
-
-func (s *sink) writeRows(kind rowKind) (err error) {
-	rows, encoded := &s.rows[kind], s.encoded[kind]
-	if len(encoded) == 0 {
-		return nil
-	}
-	if rows.file == nil {
-		if rows.file, err = s.loader.scratch.create(""); err != nil {
-			return err
-		}
-	}
-	rows.count += len(encoded) / kind.rowBytes()
-	_, err = rows.writer.Write(encoded)
-	return err
+	return errors.Join(s.rows[tripleRows].write(s.loader), s.rows[quadRows].write(s.loader))
 }

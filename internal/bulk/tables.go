@@ -32,14 +32,17 @@ type run struct {
 
 // plan returns how many rows to sort at a time, and decides whether a merge will follow.
 func (f *family) plan() int {
-	mostTerms := 0
-	for _, c := range f.chunks {
-		mostTerms = max(mostTerms, c.keys.Len())
-	}
-	fit := max(int((f.workingMemory()-8*int64(mostTerms))/int64(2*8*f.layout.words)), groupRows)
+	fit := max(int((f.workingMemory()-8*int64(f.mostChunkTerms()))/int64(2*8*f.layout.words)), groupRows)
 	f.once = f.rows <= fit
 	f.direct = f.once && f.tables[0].Old.Len() == 0
 	return divideUp(f.rows, max(divideUp(f.rows, fit), 1))
+}
+
+func (l *Loader) mostChunkTerms() (most int) {
+	for _, c := range l.chunks {
+		most = max(most, c.keys.Len())
+	}
+	return most
 }
 
 // work returns what the family will report as progress.
@@ -70,32 +73,70 @@ func (f *family) write(progress *phase) error {
 	return nil
 }
 
-// sortFamily packs the chunks' rows into a buffer of so many, and sorts and writes it each time it is full.
+// sortFamily packs the rows into a buffer of about so many, and sorts and writes it each time it is full.
 func sortFamily[R packed](f *family, capacity int) error {
+	capacity = min(capacity+f.pieceRows(), f.rows)
+	b := &sortBuffer[R]{family: f, held: allocate[R](capacity)[:0], spare: allocate[R](capacity)}
+	fill := b.addChunks
 	if f.numbered != nil {
-		return sortNumbered[R](f, capacity)
+		fill = b.addNumbered
 	}
-	buffer, spare := allocate[R](capacity), allocate[R](capacity)
+	if err := fill(); err != nil {
+		return err
+	}
+	return b.flush()
+}
+
+// pieceRows is the most rows that a thread packs at a time. It is small beside any sorting buffer.
+func (l *Loader) pieceRows() int { return int(max(min(l.workingMemory()>>8, parallelRows), groupRows)) }
+
+type sortBuffer[R packed] struct {
+	*family
+	held, spare []R
+}
+
+// add has pieces of some sizes packed into the buffer, in parallel.
+func (b *sortBuffer[R]) add(sizes []int, pack func(piece int, dst []R)) error {
+	for first := 0; ; {
+		var places [][]R
+		for _, size := range sizes[first:] {
+			at := len(b.held)
+			if at+size > cap(b.held) {
+				break
+			}
+			b.held = b.held[:at+size]
+			places = append(places, b.held[at:])
+		}
+		spread(b.threadsFor(len(b.held)), len(places), func(_, i int) { pack(first+i, places[i]) })
+		if first += len(places); first == len(sizes) {
+			return nil
+		}
+		if err := b.flush(); err != nil {
+			return err
+		}
+	}
+}
+
+func (b *sortBuffer[R]) flush() error {
+	rows := b.held
+	if b.held = rows[:0]; len(rows) == 0 {
+		return nil
+	}
+	return sortAndWrite(b.family, rows, b.spare[:len(rows)])
+}
+
+func (b *sortBuffer[R]) addChunks() error {
 	var terms chunkTerms
-	filled, left := 0, f.rows
-	for n, c := range f.chunks {
-		rows := c.rows[f.kind]
+	for n, c := range b.chunks {
+		rows := &c.rows[b.kind]
 		if rows.count == 0 {
 			continue
 		}
-		terms.load(f, n)
-		for from := 0; from < rows.count; {
-			count := min(rows.count-from, capacity-filled)
-			pack(f, &terms, rows.file, from, buffer[filled:filled+count])
-			from, filled, left = from+count, filled+count, left-count
-			if filled == capacity || left == 0 {
-				if err := sortAndWrite(f, buffer[:filled], spare[:filled]); err != nil {
-					return err
-				}
-				filled = 0
-			}
+		terms.load(b.family, n)
+		if err := b.add(rows.sizes, func(i int, dst []R) { packPiece(b.family, &terms, rows.piece(i), dst) }); err != nil {
+			return err
 		}
-		f.scratch.removeLater(rows.file)
+		b.scratch.removeLater(rows.file)
 	}
 	return nil
 }
@@ -108,8 +149,10 @@ type chunkTerms struct {
 
 func (t *chunkTerms) load(f *family, n int) {
 	c := f.chunks[n]
-	t.ids = slices.Grow(t.ids[:0], c.keys.Len())[:c.keys.Len()]
-	spread(f.threadsFor(len(t.ids)), len(f.merged), func(_, i int) {
+	if t.ids == nil {
+		t.ids = allocate[batch.ID](f.mostChunkTerms())
+	}
+	spread(f.threadsFor(c.keys.Len()), len(f.merged), func(_, i int) {
 		r := &f.merged[i]
 		ranks := r.ranksOf(n)
 		numbers := c.numbers.Bytes(4*int64(r.inputs[n].Lo-1), int64(len(ranks)))
@@ -129,31 +172,6 @@ func ranksIn(set, ids []batch.ID) []uint64 {
 	return ranks
 }
 
-// pack fills dst with the rows of a chunk's file, from one on.
-func pack[R packed](f *family, terms *chunkTerms, rows *file, first int, dst []R) {
-	size := f.kind.rowBytes()
-	spread(f.Threads, divideUp(len(dst), parallelRows), func(_, piece int) {
-		from := piece * parallelRows
-		dst := dst[from:min(from+parallelRows, len(dst))]
-		src, l := rows.Bytes(int64(first+from)*int64(size), int64(len(dst)*size)), f.layout
-		for i := range dst {
-			record := src[i*size : i*size+size]
-			id := batch.ID(binary.LittleEndian.Uint64(record[8:]))
-			if !id.IsInline() {
-				id = terms.ids[id]
-			}
-			var row R
-			put(&row, l.fields[subject], uint64(terms.ids[binary.LittleEndian.Uint32(record)]))
-			put(&row, l.fields[predicate], terms.predicates[binary.LittleEndian.Uint32(record[4:])])
-			put(&row, l.fields[object], l.objectCode(id))
-			if len(record) >= 20 {
-				put(&row, l.fields[graph], terms.graphs[binary.LittleEndian.Uint32(record[16:])])
-			}
-			dst[i] = row
-		}
-	})
-}
-
 func sortAndWrite[R packed](f *family, rows, spare []R) error {
 	s, read := sorter[R]{threads: f.Threads}, len(rows)
 	var order []int
@@ -167,7 +185,7 @@ func sortAndWrite[R packed](f *family, rows, spare []R) error {
 		if err := writeTable(f, i, rows); err != nil {
 			return err
 		}
-		reclaim(len(rows) * f.kind.rowBytes())
+		reclaim(len(rows) * rowBytes)
 		if err := f.progress.advance(read); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ type termTable struct {
 const (
 	recordHeader = 8
 	recordAlign  = 4
-	offsetBits   = 18
+	offsetBits   = 22
 	minPageBytes = 1 << 10
 	maxPageBytes = recordAlign << offsetBits // a longer key has a page to itself
 	// maxTableBytes keeps a table well within the pages that a ref can name.
@@ -115,8 +115,8 @@ func (t *termTable) reserve(n int) {
 func (t *termTable) add(key []byte) (ref uint32) {
 	size, last := recordSize(key), len(t.pages)-1
 	if last < 0 || len(t.pages[last])+size+keyPadding > cap(t.pages[last]) {
-		capacity := max(min(max(t.pageBytes/4, minPageBytes), maxPageBytes), size+keyPadding)
-		t.pages, t.pageBytes = append(t.pages, make([]byte, 0, capacity)), t.pageBytes+capacity
+		capacity := max(min(max(t.pageBytes/8, minPageBytes), maxPageBytes), size+keyPadding)
+		t.pages, t.pageBytes = append(t.pages, allocate[byte](capacity)[:0]), t.pageBytes+capacity
 		last++
 	}
 	at := len(t.pages[last])
