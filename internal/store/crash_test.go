@@ -22,8 +22,8 @@ type script struct {
 	t     *testing.T
 	disk  *faulty.FS
 	store *Store
-	// withRules makes it set rules early on, and clear them at the end.
-	withRules bool
+	// rules, unless nil, are set early on, and cleared at the end.
+	rules []RuleFile
 
 	mu       sync.Mutex
 	acked    model
@@ -33,8 +33,8 @@ type script struct {
 	stepDone func(err error)
 }
 
-func newScript(t *testing.T, withRules bool) *script {
-	s := &script{t: t, withRules: withRules, disk: faulty.New(), acked: newModel(), stepDone: func(err error) { must(t, err) }}
+func newScript(t *testing.T, rules []RuleFile) *script {
+	s := &script{t: t, rules: rules, disk: faulty.New(), acked: newModel(), stepDone: func(err error) { must(t, err) }}
 	s.disk.Before(func(op, path string) error {
 		s.mu.Lock()
 		meantime := s.meantime
@@ -68,7 +68,7 @@ func (s *script) change(all []write, run func() error) {
 }
 
 func (s *script) setRules(files []RuleFile) {
-	if next := s.acked.clone(); s.withRules {
+	if next := s.acked.clone(); s.rules != nil {
 		next.ruled = len(files) > 0
 		s.changeTo(next, func() error { return s.store.SetRules(s.t.Context(), files, LoadOptions{Threads: 1}, NewReasoner()) })
 	}
@@ -116,15 +116,19 @@ func (s *script) allows(m model) bool {
 func (s *script) run() {
 	quads := shape{30, 3, 1, false}.quads(rand.New(rand.NewPCG(3, 0)), 110)
 	s.open()
-	s.load(quads[:60])
-	s.setRules(testRules)
-	s.commit(write{opInsert, numbered(1)})
+	s.load(append(quads[:60:60], numbered(101), same(101, 102)))
+	s.setRules(s.rules)
+	s.commit(write{opInsert, numbered(1)}, write{opInsert, same(1, 102)})
 	s.commit(append(writes(opDelete, quads[:5]), write{opCreate, quad{3: key(termkey.IRI, "empty")}})...)
 	s.load([]quad{numbered(2)})
 	s.stepDone(s.store.Close())
 	s.open()
-	s.commit(write{opInsert, numbered(3)})
-	s.locked(func() { s.meantime = func() { s.commit(write{opDelete, numbered(1)}, write{opInsert, numbered(4)}) } })
+	s.commit(write{opInsert, numbered(3)}, write{opInsert, same(3, 103)})
+	s.locked(func() {
+		s.meantime = func() {
+			s.commit(write{opDelete, numbered(1)}, write{opInsert, numbered(4)}, write{opDelete, same(101, 102)}, write{opInsert, same(4, 3)})
+		}
+	})
 	s.stepDone(s.store.Compact(s.t.Context()))
 	s.locked(func() { s.meantime = nil })
 	s.commit(write{opInsert, numbered(5)})
@@ -162,16 +166,13 @@ func (s *script) checkCrash(r *rand.Rand, keep float64) error {
 	return nil
 }
 
-func TestCrashAtEveryStep(t *testing.T) { crashAtEveryStep(t, false, 0, 0.5, 0.9, 1) }
-func TestCrashAtEveryStepWithRules(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow under the race detector")
-	}
-	crashAtEveryStep(t, true, 0, 0.7)
-}
+func TestCrashAtEveryStep(t *testing.T)               { crashAtEveryStep(t, nil, 0, 0.5, 0.9, 1) }
+func TestCrashAtEveryStepWithRules(t *testing.T)      { crashAtEveryStep(t, testRules, 0, 0.7) }
+func TestCrashAtEveryStepWithEqualTerms(t *testing.T) { crashAtEveryStep(t, equalityRules, 0.7) }
 
-func crashAtEveryStep(t *testing.T, withRules bool, keeps ...float64) {
-	r, s, steps := rand.New(rand.NewPCG(1, 0)), newScript(t, withRules), 0
+func crashAtEveryStep(t *testing.T, rules []RuleFile, keeps ...float64) {
+	skipIfShort(t)
+	r, s, steps := rand.New(rand.NewPCG(1, 0)), newScript(t, rules), 0
 	s.hook = func(op, path string) error {
 		steps++
 		for _, keep := range keeps {
@@ -191,7 +192,7 @@ func TestFailureAtEveryStep(t *testing.T) {
 		t.Run(fmt.Sprint("lasting ", lasting), func(t *testing.T) {
 			t.Parallel()
 			for n, reached := 1, true; reached && !t.Failed(); n++ {
-				reached = failStep(t, n, lasting, false)
+				reached = failStep(t, n, lasting, nil)
 			}
 		})
 	}
@@ -204,13 +205,13 @@ func TestFailureWithRules(t *testing.T) {
 	if *failEachStep {
 		stride = 1
 	}
-	for n := 1; failStep(t, n, n%2 == 0, true) && !t.Failed() && !testing.Short(); {
+	for n := 1; failStep(t, n, n%2 == 0, testRules) && !t.Failed() && !testing.Short(); {
 		n += stride
 	}
 }
 
-func failStep(t *testing.T, n int, lasting, withRules bool) (reached bool) {
-	r, s, steps, failing := rand.New(rand.NewPCG(uint64(n), 0)), newScript(t, withRules), 0, false
+func failStep(t *testing.T, n int, lasting bool, rules []RuleFile) (reached bool) {
+	r, s, steps, failing := rand.New(rand.NewPCG(uint64(n), 0)), newScript(t, rules), 0, false
 	s.hook = func(string, string) error {
 		if steps++; steps == n || failing {
 			reached, failing = true, lasting

@@ -1,13 +1,16 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/termkey"
 )
 
@@ -18,10 +21,48 @@ var testRules = []RuleFile{{Name: "test", Text: `
 	CONSTRUCT { ?s <x:uses> ?p } WHERE { ?s ?p ?o } ;
 	CONSTRUCT { GRAPH <x:inferred> { ?p <x:in> ?name } } WHERE { GRAPH ?g { ?s ?p ?o } FILTER(?g != <x:inferred> && isIRI(?g)) BIND(STR(?g) AS ?name) }`}}
 
-// closure returns the statements with those that testRules infer.
-func (m model) closure() map[quad]bool {
-	all, uses := maps.Clone(m.quads), key(termkey.IRI, "x:uses")
-	for q := range m.quads {
+// equalityRules are testRules, and those that make terms stand in for each other.
+var equalityRules = append(slices.Clip(testRules), RuleFile{Name: "equality", Text: `
+	CONSTRUCT { ?y <x:same> ?x } WHERE { ?x <x:same> ?y } ;
+	CONSTRUCT { ?x <x:same> ?z } WHERE { ?x <x:same> ?y . ?y <x:same> ?z } ;
+	CONSTRUCT { ?y ?p ?o } WHERE { ?x <x:same> ?y . ?x ?p ?o } ;
+	CONSTRUCT { ?s ?y ?o } WHERE { ?x <x:same> ?y . ?s ?x ?o } ;
+	CONSTRUCT { ?s ?p ?y } WHERE { ?x <x:same> ?y . ?s ?p ?x }`})
+
+// same says that the subjects of two numbered statements are equal.
+func same(i, j int) quad { return quad{numbered(i)[0], key(termkey.IRI, "x:same"), numbered(j)[0]} }
+
+// withEqualTerms returns the statements with those that follow from equal terms, none of which may be a predicate.
+func withEqualTerms(quads map[quad]bool) map[quad]bool {
+	all, link := maps.Clone(quads), same(0, 0)[1]
+	for before := 0; len(all) > before; {
+		before = len(all)
+		for equality := range all {
+			if equality[1] != link {
+				continue
+			}
+			all[quad{equality[2], link, equality[0]}] = true
+			for q := range all {
+				if q[3] == "" && q[0] == equality[0] {
+					all[quad{equality[2], q[1], q[2]}] = true
+				}
+				if q[3] == "" && q[2] == equality[0] {
+					all[quad{q[0], q[1], equality[2]}] = true
+				}
+			}
+		}
+	}
+	return all
+}
+
+// closure returns the statements with those that testRules or equalityRules infer.
+func (m model) closure(rules []RuleFile) map[quad]bool {
+	given := m.quads
+	if slices.Equal(rules, equalityRules) {
+		given = withEqualTerms(given)
+	}
+	all, uses := maps.Clone(given), key(termkey.IRI, "x:uses")
+	for q := range given {
 		if q[3] == "" && termkey.TagOf(q[0]) != termkey.Triple {
 			all[quad{q[0], uses, q[1]}], all[quad{q[0], uses, uses}] = true, true
 		} else if termkey.TagOf(q[3]) == termkey.IRI {
@@ -31,22 +72,31 @@ func (m model) closure() map[quad]bool {
 	return all
 }
 
-// modelWithRules is modelOf for a snapshot that must also hold just what testRules infer.
+// modelWithRules is modelOf for a snapshot that must also hold just what its rules infer.
 func modelWithRules(snap *Snapshot) (model, error) {
 	m, err := modelOf(snap.Asserted())
 	m.ruled = true
-	return m, errors.Join(err, batch.Guard(func() error {
+	return m, errors.Join(err, snap.checkGroups(context.Background()), batch.Guard(func() error {
 		reader, found := snap.Terms(nil).NewReader(), map[quad]bool{}
 		for _, order := range []Order{SPO, SPOG} {
 			for _, row := range rowsOf(snap.View(order), len(order.Columns())) {
-				var q quad
-				for i, id := range row {
-					q[i] = string(reader.Key(id))
+				statements := []index.Key{row}
+				if order == SPO {
+					statements = slices.Collect(snap.Groups().Expand(row, index.Key{}))
 				}
-				found[q] = true
+				for _, statement := range statements {
+					var q quad
+					for i, id := range statement {
+						q[i] = string(reader.Key(id))
+					}
+					found[q] = true
+				}
 			}
 		}
-		if want := m.closure(); !maps.Equal(found, want) || snap.Info().Inferred != int64(len(want)-len(m.quads)) {
+		if linked := m.quads[same(101, 102)] || m.quads[same(1, 102)]; linked && slices.Equal(snap.Rules(), equalityRules) && snap.Groups() == nil {
+			return errors.New("equal terms are not kept as groups")
+		}
+		if want := m.closure(snap.Rules()); !maps.Equal(found, want) || snap.Info().Inferred != int64(len(want)-len(m.quads)) {
 			return fmt.Errorf("the closure has %d statements, want %d", len(found), len(want))
 		}
 		return nil

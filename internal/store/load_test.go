@@ -231,6 +231,7 @@ func TestLoadsGiveTheStatementsPutIn(t *testing.T) {
 
 // Only large loads sort in parallel and write a table as several files.
 func TestLargeLoad(t *testing.T) {
+	skipIfShort(t)
 	r := rand.New(rand.NewPCG(1, 0))
 	first, second := shape{60_000, 4, 0, false}.quads(r, 90_000), shape{2000, 3, 40, true}.quads(r, 130_000)
 	s := OpenMemory()
@@ -259,7 +260,7 @@ func TestLargeLoad(t *testing.T) {
 func TestLongTerms(t *testing.T) {
 	p := key(termkey.IRI, "p")
 	var quads []quad
-	for i, size := range []int{255, 256, 65535, 65536, 1 << 20, 3 << 20, 3 << 20} {
+	for i, size := range []int{255, 256, 65535, 65536, 1 << 20, 3 << 20, 3 << 20, 17 << 20} {
 		quads = append(quads, quad{p, p, key(termkey.String, "%s%d", bytes.Repeat([]byte("ab"), size/2), i)})
 	}
 	s := OpenMemory()

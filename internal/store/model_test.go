@@ -18,7 +18,7 @@ import (
 type model struct {
 	quads  map[quad]bool
 	graphs map[string]bool
-	ruled  bool // it has testRules
+	ruled  bool // it has rules
 }
 
 func newModel() model { return model{quads: map[quad]bool{}, graphs: map[string]bool{}} }

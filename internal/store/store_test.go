@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/vfs/faulty"
 )
 
@@ -23,10 +24,12 @@ func someQuads(seed uint64) []quad {
 	return shape{50, 5, 2, true}.quads(rand.New(rand.NewPCG(seed, 0)), 200)
 }
 
-func must(t testing.TB, err error) {
+var must = testkit.Must
+
+func skipIfShort(t *testing.T) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+	if testing.Short() {
+		t.Skip("too slow under the race detector")
 	}
 }
 
