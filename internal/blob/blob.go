@@ -47,6 +47,14 @@ const Padding = footerSize
 // ErrVersion is the cause when a file has a format version other than [Version].
 var ErrVersion = errors.New("unsupported format version")
 
+// CheckVersion returns an error that wraps [ErrVersion] unless what has some name is of the current version.
+func CheckVersion(name string, version uint64) error {
+	if version != Version {
+		return fmt.Errorf("%s: %w %d: this release of weft reads version %d", name, ErrVersion, version, Version)
+	}
+	return nil
+}
+
 // Kind names what a file holds, in up to eight bytes, so that one sort of file is never read as another.
 type Kind string
 
@@ -84,8 +92,8 @@ func (f *File) readFooter(footer []byte) error {
 	if at < 0 || string(footer[magicAt:]) != magic {
 		return f.Corrupt(f.Size(), "it was cut short, or is not a weft file")
 	}
-	if version := binary.LittleEndian.Uint32(footer[versionAt:]); version != Version {
-		return fmt.Errorf("%s: %w %d: this release of weft reads version %d", f.name, ErrVersion, version, Version)
+	if err := CheckVersion(f.name, uint64(binary.LittleEndian.Uint32(footer[versionAt:]))); err != nil {
+		return err
 	}
 	if binary.LittleEndian.Uint64(footer) != xxh3.Hash(footer[sumSize:]) {
 		return f.Corrupt(at, "the footer's checksum does not match")

@@ -15,15 +15,11 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/vfs"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Must
 
 func noise(n int) []byte {
 	content := make([]byte, n)

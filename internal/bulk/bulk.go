@@ -25,6 +25,7 @@ import (
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/internal/termkey"
 )
 
@@ -36,7 +37,7 @@ type Job struct {
 	Progress func(phase string, done, total int64)
 
 	Output, Scratch blob.FS
-	// Prefix starts the name of each file. The rest is a part's name, a hyphen and a number.
+	// Prefix starts the name of each file; see [FileName].
 	Prefix string
 }
 
@@ -169,7 +170,7 @@ func (l *Loader) collect() error {
 		}
 	}
 	// Sinks finish at different times, so each may use all threads.
-	err := parallel(l.Threads, len(busy), func(_, i int) error { return busy[i].finish(l.Threads) })
+	err := parallel.Each(l.Threads, len(busy), func(_, i int) error { return busy[i].finish(l.Threads) })
 	for _, s := range l.sinks {
 		l.chunks = append(l.chunks, s.chunks...)
 		*s = sink{err: errFinished}
@@ -232,9 +233,6 @@ func (l *Loader) writeFamilies(families []*family) error {
 
 // workingMemory is the budget less a part for buffers: the parser's, and those of the files being written.
 func (l *Loader) workingMemory() int64 { return l.Memory - l.Memory/8 }
-
-// threadsFor returns how many threads so many rows or terms are worth.
-func (l *Loader) threadsFor(items int) int { return max(min(l.Threads, items/parallelRows), 1) }
 
 // reclaim collects garbage after work on about so many bytes. Left to itself, the collector would wait until
 // the heap was twice the budget. It has next to nothing of the load's to scan.

@@ -1,7 +1,6 @@
 package bulk
 
 import (
-	"fmt"
 	"strconv"
 	"sync"
 
@@ -98,11 +97,14 @@ func (f *file) remove() {
 	f.writer = nil
 }
 
+// FileName returns the name of a part's ith file.
+func FileName(prefix, part string, i int) string { return prefix + part + "-" + strconv.Itoa(i) }
+
 // outputNames names the n files of a part, and records them in the result.
 func (l *Loader) outputNames(part string, n int) []string {
 	names := make([]string, n)
 	for i := range names {
-		names[i] = fmt.Sprintf("%s%s-%d", l.Prefix, part, i)
+		names[i] = FileName(l.Prefix, part, i)
 	}
 	l.files[part] = names
 	return names

@@ -55,16 +55,11 @@ func newLayout(terms int, inline classRanges, predicates, graphs []batch.ID) *la
 	if added := inline[batch.Added]; added.Hi != 0 {
 		codes[subject] = l.objectCode(added.Hi-1) + 1
 	}
-	var used [4]int
+	var fields fieldPlacer
 	for _, position := range []int{object, subject, graph, predicate} {
-		width, word := bits.Len64(max(codes[position], 1)-1), 0
-		for used[word]+width > 64 {
-			word++
-		}
-		l.fields[position] = field{word, uint(used[word]), 1<<width - 1}
-		used[word] += width
-		l.words = max(l.words, 1<<bits.Len(uint(word)))
+		l.fields[position] = fields.place(bits.Len64(max(codes[position], 1) - 1))
 	}
+	l.words = fields.words()
 	return l
 }
 

@@ -32,7 +32,7 @@ func (f *family) mergeTable(table Table, runs []run) error {
 	for _, r := range runs {
 		sources, total = append(sources, source{table: r.View}), total+r.Len()
 	}
-	bounds := chooseBounds(sources, total, f.threadsFor(total))
+	bounds := chooseBounds(sources, total, threadsFor(total, f.Threads))
 	err := f.writeOutput(table, len(bounds)-1, func(part int, w *index.Writer) error {
 		var inputs []*rowRun
 		for _, s := range sources {
@@ -66,7 +66,7 @@ func chooseBounds(sources []source, total, parts int) []index.Key {
 		}
 		skip -= s.table.Len()
 	}
-	slices.SortFunc(samples, func(a, b index.Key) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(samples, index.Key.Compare)
 	bounds := []index.Key{{}}
 	for part := 1; part < parts; part++ {
 		bounds = append(bounds, samples[len(samples)*part/parts])
@@ -171,7 +171,7 @@ func (f *family) mergeRows(inputs []*rowRun, w *index.Writer, cols [][]batch.ID)
 			limit = heap.items[second].head
 		}
 		var n, taken int
-		if len(heap.items) == 2 && len(cols) == 3 && !least.row(least.end-1).Less(limit) {
+		if len(heap.items) == 2 && len(cols) == index.TripleWidth && !least.row(least.end-1).Less(limit) {
 			n, taken = interleave(least, heap.items[1], cols, filled)
 			heap = newMergeHeap(slices.DeleteFunc(heap.items, func(r *rowRun) bool { return !r.skip(0) }), heap.less)
 		} else {

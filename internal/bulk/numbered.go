@@ -176,7 +176,7 @@ func (l *Loader) code(labels map[batch.ID]uint64) []batch.ID {
 
 func (l *Loader) numberedFamily(n *numberedRows) *family {
 	return &family{
-		Loader: l, kind: rowKind(len(n.Tables[0].Columns) - 3), tables: n.Tables, rows: n.rows, numbered: n,
+		Loader: l, kind: rowKind(len(n.Tables[0].Columns) - index.TripleWidth), tables: n.Tables, rows: n.rows, numbered: n,
 		layout: newLayout(l.terms, n.inline, l.code(n.predicates), l.code(n.graphs)),
 	}
 }

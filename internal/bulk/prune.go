@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // idSet is a bit for each stored ID. A nil set has them all.
@@ -23,7 +24,7 @@ func (s idSet) add(ids []batch.ID) {
 // prune works out what of the old generation is left out.
 func (l *Loader) prune() error {
 	if l.Omit != batch.Unbound {
-		if err := parallel(l.Threads, len(l.Quads), func(_, i int) error { return l.omitGraph(&l.Quads[i]) }); err != nil {
+		if err := parallel.Each(l.Threads, len(l.Quads), func(_, i int) error { return l.omitGraph(&l.Quads[i]) }); err != nil {
 			return err
 		}
 	}

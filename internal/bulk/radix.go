@@ -4,34 +4,13 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/parallel"
 )
-
-// packed is a row of bit fields. Each width gets its own compiled sort.
-type packed interface {
-	[1]uint64 | [2]uint64 | [4]uint64
-}
-
-// field is where a value lies in a packed row.
-type field struct {
-	word  int
-	shift uint
-	mask  uint64
-}
-
-func get[R packed](row *R, f field) uint64 {
-	return (*row)[f.word&(len(*row)-1)] >> (f.shift & 63) & f.mask
-}
-
-func put[R packed](row *R, f field, value uint64) {
-	(*row)[f.word&(len(*row)-1)] |= value << (f.shift & 63)
-}
 
 const (
 	maxDigitBits  = 11
 	insertionRows = 24
 	cachedRows    = 1 << 17 // about as many as stay in cache from one pass to the next
-	parallelRows  = 1 << 15 // for each thread
 )
 
 // digit is some bits of a field, counted from the least value among the rows being sorted.
@@ -56,7 +35,7 @@ func (s *sorter[R]) sort(rows, spare []R, by []field, toSpare bool) {
 		insertionSort(move(rows, spare, toSpare), by)
 		return
 	}
-	threads := max(min(s.threads, len(rows)/parallelRows), 1)
+	threads := threadsFor(len(rows), s.threads)
 	least, greatest, ascending := survey(rows, by[0], threads)
 	varying := bits.Len64(greatest - least)
 	width := min(bits.Len(uint(len(rows))), maxDigitBits)
@@ -133,7 +112,7 @@ func (s *sorter[R]) sortBuckets(rows, spare []R, ends []int, by []field, toSpare
 
 func sortSideBySide[R packed](rows, spare []R, buckets [][2]int, by []field, toSpare bool, threads int) {
 	sorters := make([]*sorter[R], threads)
-	spread(threads, len(buckets), func(worker, i int) {
+	parallel.Spread(threads, len(buckets), func(worker, i int) {
 		if sorters[worker] == nil {
 			sorters[worker] = &sorter[R]{threads: 1}
 		}
@@ -152,13 +131,13 @@ func (s *sorter[R]) distribute(rows, dst []R, d digit, threads int) []int {
 		return ends
 	}
 	counts := make([][]int, threads)
-	spread(threads, threads, func(_, i int) {
+	parallel.Spread(threads, threads, func(_, i int) {
 		from, to := share(len(rows), i, threads)
 		counts[i] = make([]int, len(ends))
 		count(rows[from:to], d, counts[i])
 	})
 	startsOfBuckets(counts)
-	spread(threads, threads, func(_, i int) {
+	parallel.Spread(threads, threads, func(_, i int) {
 		from, to := share(len(rows), i, threads)
 		scatter(rows[from:to], dst, d, counts[i])
 	})
@@ -219,7 +198,7 @@ func survey[R packed](rows []R, f field, threads int) (least, greatest uint64, a
 
 func surveyInParallel[R packed](rows []R, f field, threads int) (least, greatest uint64, ascending bool) {
 	lows, highs, ordered := make([]uint64, threads), make([]uint64, threads), make([]bool, threads)
-	spread(threads, threads, func(_, i int) {
+	parallel.Spread(threads, threads, func(_, i int) {
 		from, to := share(len(rows), i, threads)
 		lows[i], highs[i], ordered[i] = survey(rows[max(from-1, 0):to], f, 1)
 	})
@@ -240,21 +219,5 @@ func insertionSort[R packed](rows []R, by []field) {
 			rows[at] = rows[at-1]
 		}
 		rows[at] = row
-	}
-}
-
-func less[R packed](a, b *R, by []field) bool {
-	for _, f := range by {
-		if x, y := get(a, f), get(b, f); x != y {
-			return x < y
-		}
-	}
-	return false
-}
-
-// spread is parallel for tasks that return no errors.
-func spread(threads, n int, task func(worker, i int)) {
-	if err := parallel(threads, n, func(worker, i int) error { task(worker, i); return nil }); err != nil {
-		batch.Abort(err)
 	}
 }

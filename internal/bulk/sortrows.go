@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // Sort returns the distinct rows of some pieces in order. It compares only so many leading columns, and keeps
@@ -23,8 +24,8 @@ func Sort(pieces []index.Rows, columns, threads int) *index.Run {
 	if p.rows == 0 {
 		return new(index.Run)
 	}
-	p.threads = max(min(threads, p.rows/parallelRows), 1)
-	switch words := p.layOut(); words {
+	p.threads = threadsFor(p.rows, threads)
+	switch p.layOut() {
 	case 1:
 		return sortPacked[[1]uint64](&p, columns)
 	case 2:
@@ -45,7 +46,7 @@ type rowPacking struct {
 
 func (p *rowPacking) layOut() (words int) {
 	extremes := make([][2]index.Key, len(p.pieces))
-	spread(p.threads, len(p.pieces), func(_, n int) {
+	parallel.Spread(p.threads, len(p.pieces), func(_, n int) {
 		piece := &p.pieces[n]
 		lo, hi := piece.Fixed, piece.Fixed
 		for i, col := range piece.Cols {
@@ -55,21 +56,15 @@ func (p *rowPacking) layOut() (words int) {
 		}
 		extremes[n] = [2]index.Key{lo, hi}
 	})
-	var used [4]int
+	var fields fieldPlacer
 	for i := len(p.fields) - 1; i >= 0; i-- { // In one word, rows then compare as numbers.
 		lo, hi := batch.MaxID, batch.Unbound
 		for _, e := range extremes {
 			lo, hi = min(lo, e[0][i]), max(hi, e[1][i])
 		}
-		width, word := bits.Len64(uint64(hi-lo)), 0
-		for used[word]+width > 64 {
-			word++
-		}
-		p.least[i], p.fields[i] = lo, field{word, uint(used[word]), 1<<width - 1}
-		used[word] += width
-		words = max(words, word+1)
+		p.least[i], p.fields[i] = lo, fields.place(bits.Len64(uint64(hi-lo)))
 	}
-	return words
+	return fields.words()
 }
 
 func extremesOf(ids []batch.ID) (lo, hi batch.ID) {
@@ -82,7 +77,7 @@ func extremesOf(ids []batch.ID) (lo, hi batch.ID) {
 
 func sortPacked[R packed](p *rowPacking, columns int) *index.Run {
 	rows, spare := allocate[R](p.rows), allocate[R](p.rows)
-	spread(p.threads, len(p.pieces), func(_, n int) {
+	parallel.Spread(p.threads, len(p.pieces), func(_, n int) {
 		piece, dst := &p.pieces[n], rows[p.starts[n]:p.starts[n+1]]
 		for i, f := range p.fields {
 			if least := p.least[i]; f.mask != 0 && piece.Cols[i] != nil {
@@ -122,7 +117,7 @@ func sortPacked[R packed](p *rowPacking, columns int) *index.Run {
 			col = allocate[batch.ID](len(rows))
 		}
 		least := p.least[i]
-		spread(p.threads, p.threads, func(_, part int) {
+		parallel.Spread(p.threads, p.threads, func(_, part int) {
 			from, to := share(len(rows), part, p.threads)
 			for row := from; row < to; row++ {
 				col[row] = least + batch.ID(get(&rows[row], f))
@@ -132,7 +127,3 @@ func sortPacked[R packed](p *rowPacking, columns int) *index.Run {
 	}
 	return run
 }
-
-// Spread calls task(worker, i) for each i below n, on up to threads goroutines that are numbered from 0. It
-// passes on the first [batch.Abort] among them.
-func Spread(threads, n int, task func(worker, i int)) { spread(threads, n, task) }

@@ -12,16 +12,12 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/testkit"
 )
 
 func key(tag termkey.Tag, text string) string { return string(termkey.Append(nil, tag, text)) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // writeFile returns a file that write has filled and closed.
 func writeFile(t testing.TB, write func(*blob.Writer) error) *blob.File {

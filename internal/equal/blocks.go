@@ -16,7 +16,7 @@ type Blocks struct {
 
 // Blocks returns those of a table in the order SPO. They stand before the first block.
 func (g *Groups) Blocks(table index.View) *Blocks {
-	rows := func(span index.Span) iter.Seq[index.Key] { return span.Rows(table, graph) }
+	rows := func(span index.Span) iter.Seq[index.Key] { return span.Rows(table, index.TripleWidth) }
 	b := new(Blocks)
 	b.next, b.stop = iter.Pull(func(yield func(index.Key) bool) {
 		previous := batch.Unbound

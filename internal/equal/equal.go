@@ -34,7 +34,7 @@ type Groups struct {
 // ends yields the last column of the rows that start with an ID.
 func ends(view index.View, id batch.ID) iter.Seq[batch.ID] {
 	return func(yield func(batch.ID) bool) {
-		for link := range index.Prefixed(id).Rows(view, graph) {
+		for link := range index.Prefixed(id).Rows(view, index.TripleWidth) {
 			if !yield(link[object]) {
 				return
 			}
@@ -126,7 +126,7 @@ func (g *Groups) Expand(stored, pattern index.Key) iter.Seq[index.Key] {
 func (g *Groups) Surplus(stored iter.Seq[index.Key]) (surplus int64) {
 	type size struct{ others, otherIRIs int64 }
 	sizes := map[batch.ID]size{}
-	for link := range index.Prefixed().Rows(g.ByLeader, graph) {
+	for link := range index.Prefixed().Rows(g.ByLeader, index.TripleWidth) {
 		if link[subject] != link[object] {
 			s := sizes[link[subject]]
 			if s.others++; g.IsIRI(link[object]) {

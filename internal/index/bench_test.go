@@ -87,7 +87,7 @@ func tableOf(t testing.TB, rows []Key, width int) *Table {
 
 func forPermutations(b *testing.B, run func(b *testing.B, rows []Key, table *Table)) {
 	for _, p := range permutations() {
-		table := tableOf(b, p.rows, tripleWidth)
+		table := tableOf(b, p.rows, TripleWidth)
 		b.Run(p.name, func(b *testing.B) { b.ReportAllocs(); run(b, p.rows, table) })
 	}
 }
@@ -98,15 +98,15 @@ func reportPerValue(b *testing.B, values int) {
 
 func BenchmarkWrite(b *testing.B) {
 	forPermutations(b, func(b *testing.B, rows []Key, table *Table) {
-		cols := columnsOf(rows, tripleWidth)
+		cols := columnsOf(rows, TripleWidth)
 		for b.Loop() {
 			writeBlob(b, func(out *blob.Writer) error {
-				w := NewWriter(out, tripleWidth)
+				w := NewWriter(out, TripleWidth)
 				check(b, w.Append(cols))
 				return w.Close()
 			})
 		}
-		reportPerValue(b, len(rows)*tripleWidth)
+		reportPerValue(b, len(rows)*TripleWidth)
 		b.ReportMetric(float64(table.files[0].blob.Size())/float64(len(rows)), "bytes/row")
 	})
 }
@@ -202,9 +202,9 @@ func BenchmarkMerge(b *testing.B) {
 		}
 		var defaultGraph View
 		if triples != nil {
-			defaultGraph = tableOf(b, triples, tripleWidth)
+			defaultGraph = tableOf(b, triples, TripleWidth)
 		}
-		view := Merge(defaultGraph, tableOf(b, quads, quadWidth), graphs)
+		view := Merge(defaultGraph, tableOf(b, quads, QuadWidth), graphs)
 		b.Run(name, func(b *testing.B) { b.ReportAllocs(); benchmarkScan(b, view, len(rows)) })
 	}
 	const never = 1

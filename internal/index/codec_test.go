@@ -62,7 +62,7 @@ func shapedRows() (rows []Key) {
 
 func TestModes(t *testing.T) {
 	rows := shapedRows()
-	c := newTableCursor(tableOf(t, rows, tripleWidth))
+	c := newTableCursor(tableOf(t, rows, TripleWidth))
 	defer c.Close()
 	for i, shape := range shapes {
 		c.Next()
@@ -70,7 +70,7 @@ func TestModes(t *testing.T) {
 		if mode, size := d.mode(), len(d.src)-d.at; mode != shape.mode || size > shape.size {
 			t.Errorf("%s: mode %d in %d bytes, want mode %d in at most %d", shape.name, mode>>6, size, shape.mode>>6, shape.size)
 		}
-		if start, _ := checkBlock(t, rand.New(rand.NewPCG(1, 0)), c, rows, tripleWidth); start != i*BlockRows {
+		if start, _ := checkBlock(t, rand.New(rand.NewPCG(1, 0)), c, rows, TripleWidth); start != i*BlockRows {
 			t.Errorf("%s: the block starts at row %d", shape.name, start)
 		}
 	}
@@ -84,21 +84,21 @@ func TestFixture(t *testing.T) {
 		check(t, os.RemoveAll(filepath.Join("testdata", name)))
 		out, err := dir.Create(name)
 		check(t, err)
-		w := NewWriter(out, tripleWidth)
-		check(t, errors.Join(w.Append(columnsOf(rows, tripleWidth)), w.Close()))
+		w := NewWriter(out, TripleWidth)
+		check(t, errors.Join(w.Append(columnsOf(rows, TripleWidth)), w.Close()))
 	}
 	f, err := dir.Open(name)
 	check(t, err)
 	defer f.Close()
 	table, err := Open(f)
 	check(t, err)
-	checkCursor(t, rand.New(rand.NewPCG(1, 0)), table, rows, tripleWidth)
+	checkCursor(t, rand.New(rand.NewPCG(1, 0)), table, rows, TripleWidth)
 }
 
 func TestSize(t *testing.T) {
 	var perTriple float64
 	for _, p := range permute(shop(50_000)) {
-		perTriple += float64(tableOf(t, p.rows, tripleWidth).files[0].blob.Size()) / float64(len(p.rows))
+		perTriple += float64(tableOf(t, p.rows, TripleWidth).files[0].blob.Size()) / float64(len(p.rows))
 	}
 	if perTriple > 7 {
 		t.Errorf("the four permutations take %.2f bytes a triple", perTriple)
@@ -116,8 +116,8 @@ func TestWriterRefusesDisorder(t *testing.T) {
 			fs := blob.Memory()
 			out, err := fs.Create("rows")
 			check(t, err)
-			w := NewWriter(out, quadWidth)
-			if err := errors.Join(w.Append(columnsOf(rows, quadWidth)), w.Close()); !errors.Is(err, errOrder) {
+			w := NewWriter(out, QuadWidth)
+			if err := errors.Join(w.Append(columnsOf(rows, QuadWidth)), w.Close()); !errors.Is(err, errOrder) {
 				t.Errorf("row %d less %d: %v", at, back, err)
 			}
 			if _, err := fs.Open("rows"); !errors.Is(err, os.ErrNotExist) {
@@ -161,12 +161,12 @@ func TestOpenRefuses(t *testing.T) {
 
 func TestReadingDoesNotAllocate(t *testing.T) {
 	rows := shapedRows()
-	c, dst := tableOf(t, rows, tripleWidth).Cursor(), new(column)
+	c, dst := tableOf(t, rows, TripleWidth).Cursor(), new(column)
 	defer c.Close()
 	allocs := testing.AllocsPerRun(3, func() {
 		for ok := c.Seek(Key{}); ok; ok = c.Next() {
 			c.Decode(2, 1, 9, dst[:])
-			rankInBlock(c, tripleWidth, c.First())
+			rankInBlock(c, TripleWidth, c.First())
 		}
 	})
 	if allocs != 0 {
@@ -214,7 +214,7 @@ func TestDamageBehindGoodChecksums(t *testing.T) {
 		deep[i] = Key{1, 2, batch.ID(i / 2), batch.ID(i % 2)}
 	}
 	for i, rows := range [][]Key{shapedRows(), deep} {
-		width := tripleWidth + i
+		width := TripleWidth + i
 		content := contentOf(writeFile(t, rows, width, len(rows)))
 		if readDamaged(t, content) {
 			t.Fatal("an intact file was refused")
@@ -237,20 +237,20 @@ func TestDamageBehindGoodChecksums(t *testing.T) {
 func FuzzBlock(f *testing.F) {
 	for rows := range slices.Chunk(shapedRows(), BlockRows) {
 		last := rows[BlockRows-1]
-		block := new(encoder).appendBlock(nil, columnsOf(rows, tripleWidth))
+		block := new(encoder).appendBlock(nil, columnsOf(rows, TripleWidth))
 		f.Add(block, uint8(BlockRows-1), uint64(last[0]), uint64(last[1]), uint64(last[2]))
 	}
 	f.Fuzz(func(t *testing.T, block []byte, lastRow uint8, x, y, z uint64) {
-		content := appendKey(slices.Clone(block), Key{batch.ID(x), batch.ID(y), batch.ID(z)}, tripleWidth)
+		content := appendKey(slices.Clone(block), Key{batch.ID(x), batch.ID(y), batch.ID(z)}, TripleWidth)
 		content = binary.LittleEndian.AppendUint64(content, uint64(locate(0, len(block))))
-		readDamaged(t, appendTrailer(content, Key{}, int(lastRow)+1, tripleWidth, int64(len(block))))
+		readDamaged(t, appendTrailer(content, Key{}, int(lastRow)+1, TripleWidth, int64(len(block))))
 	})
 }
 
 // FuzzFile reads any bytes as an index file.
 func FuzzFile(f *testing.F) {
 	for rows := range slices.Chunk(shapedRows(), BlockRows+40) {
-		f.Add(contentOf(writeFile(f, rows, quadWidth, len(rows))))
+		f.Add(contentOf(writeFile(f, rows, QuadWidth, len(rows))))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) { readDamaged(t, content) })
 }
@@ -271,8 +271,8 @@ func FuzzRoundTrip(f *testing.F) {
 			values[step&3] += batch.ID(int(step>>2)-16) << scale
 			rows = append(rows, Key{batch.ID(i), batch.ID(step & 3), values[step&3]})
 		}
-		table, err := Open(writeFile(t, rows, tripleWidth, BlockRows))
+		table, err := Open(writeFile(t, rows, TripleWidth, BlockRows))
 		check(t, err)
-		checkCursor(t, rand.New(rand.NewPCG(1, 0)), table, rows, tripleWidth)
+		checkCursor(t, rand.New(rand.NewPCG(1, 0)), table, rows, TripleWidth)
 	})
 }

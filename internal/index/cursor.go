@@ -26,13 +26,13 @@ type tableCursor struct {
 	data    []byte // the block, once it is needed
 	touched byte   // keeps the loads of touch from being compiled away
 	decoded uint8  // a bit for each column that is in cols
-	cols    *[quadWidth]column
+	cols    *[QuadWidth]column
 	decoder decoder
 }
 
 // Buffers are allocated apart, without pointers, which aligns them for vector stores.
 var tableCursors = sync.Pool{New: func() any {
-	return &tableCursor{cols: new([quadWidth]column), decoder: decoder{scratch: new(scratch)}}
+	return &tableCursor{cols: new([QuadWidth]column), decoder: decoder{scratch: new(scratch)}}
 }}
 
 func newTableCursor(t *Table) *tableCursor {

@@ -22,7 +22,7 @@ type block interface {
 // derivedCursor is what the cursors of views made of other views share. Its block is either borrowed, being
 // the tail of another cursor's block and decoded only on demand, or its own.
 type derivedCursor struct {
-	cols     [quadWidth]column // an own block
+	cols     [QuadWidth]column // an own block
 	producer producer
 	width    int
 
@@ -83,7 +83,7 @@ func (c *derivedCursor) Next() bool {
 		return c.Seek(Key{})
 	}
 	c.floor = c.last
-	c.floor[quadWidth-1]++
+	c.floor[QuadWidth-1]++
 	return c.arrive(c.producer.produceNext())
 }
 

@@ -107,7 +107,7 @@ func (c *tableCursor) readHeads(from, to, columns int) (heads int) {
 		c.moveTo(block)
 		rows := min(c.rows-skip, to-from)
 		if !agree(before, c.last, columns) {
-			var cols [tripleWidth][]batch.ID
+			var cols [TripleWidth][]batch.ID
 			for i := range columns {
 				cols[i] = c.Col(i)[skip : skip+rows]
 			}

@@ -30,7 +30,7 @@ type encoder struct {
 	byPrevious groups
 	grouped    column
 
-	habits [quadWidth]habit
+	habits [QuadWidth]habit
 }
 
 // habit is how a column was last written after trying every way. Neighbouring blocks are mostly alike, so the next

@@ -26,7 +26,7 @@ const (
 	idSize      = 8
 	lineSize    = 64
 
-	rowsAt      = quadWidth * idSize
+	rowsAt      = QuadWidth * idSize
 	widthAt     = rowsAt + 8
 	directoryAt = widthAt + 8
 	trailerSize = directoryAt + 8
@@ -54,7 +54,7 @@ func appendKey(dst []byte, k Key, width int) []byte {
 }
 
 func appendTrailer(dst []byte, first Key, rows, width int, directory int64) []byte {
-	dst = appendKey(dst, first, quadWidth)
+	dst = appendKey(dst, first, QuadWidth)
 	for _, field := range []int64{int64(rows), int64(width), directory} {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(field))
 	}
@@ -91,10 +91,10 @@ func openFile(b *blob.File) (f file, err error) {
 	rows := binary.LittleEndian.Uint64(trailer[rowsAt:])
 	width := binary.LittleEndian.Uint64(trailer[widthAt:])
 	offset := binary.LittleEndian.Uint64(trailer[directoryAt:])
-	if width != tripleWidth && width != quadWidth || offset > uint64(end) || rows/BlockRows > uint64(end) {
+	if width != TripleWidth && width != QuadWidth || offset > uint64(end) || rows/BlockRows > uint64(end) {
 		return f, b.Corrupt(end, "the index's trailer is out of range")
 	}
-	f = file{blob: b, width: int(width), rows: int(rows), graphMask: -batch.ID(width - tripleWidth)}
+	f = file{blob: b, width: int(width), rows: int(rows), graphMask: -batch.ID(width - TripleWidth)}
 	if f.tallies = f.layLevels(int64(offset)); f.tallies+int64(f.rows/TallyRows*tallySize(f.width)) != end {
 		return f, b.Corrupt(end, "the index's directory does not fit its row count")
 	}
@@ -127,7 +127,7 @@ func (f *file) node(height, number int) []byte {
 }
 
 func (f *file) keyOf(entry []byte) Key {
-	entry = entry[:quadWidth*idSize]
+	entry = entry[:QuadWidth*idSize]
 	return Key{idAt(entry, 0), idAt(entry, 1), idAt(entry, 2), idAt(entry, 3) & f.graphMask}
 }
 
@@ -138,7 +138,7 @@ func (f *file) countBelow(node []byte, k *Key) int {
 	size, mask := entrySize(f.width), f.graphMask
 	before := func(i int) int {
 		at := min(i*size, len(node)-size)
-		entry := node[at : at+quadWidth*idSize]
+		entry := node[at : at+QuadWidth*idSize]
 		return below(idAt(entry, 0), idAt(entry, 1), idAt(entry, 2), idAt(entry, 3)&mask, k)
 	}
 	at := quarter * (before(quarter-1) + before(2*quarter-1) + before(3*quarter-1))

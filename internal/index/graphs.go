@@ -6,7 +6,7 @@ import "github.com/weft/weft/internal/batch"
 // Unlike [Merge], it reads no other graph's rows, and each step costs more the more graphs there are.
 func Graphs(quads View, graphs []batch.ID) View {
 	if half := len(graphs) / 2; half > 0 {
-		return &graphUnion{union{a: Graphs(quads, graphs[:half]), b: Graphs(quads, graphs[half:]), width: tripleWidth}}
+		return &graphUnion{union{a: Graphs(quads, graphs[:half]), b: Graphs(quads, graphs[half:]), width: TripleWidth}}
 	}
 	first := quads.Rank(Key{graphs[0]})
 	return &oneGraph{quads, graphs[0], first, quads.Rank(Key{graphs[0] + 1}) - first}
@@ -45,7 +45,7 @@ func (g *oneGraph) KeyAt(rank int) Key {
 func (g *oneGraph) bound(k Key) Key {
 	bound := Key{g.name, k[0], k[1], k[2]}
 	// A fourth column puts it after its triple.
-	for i, carry := tripleWidth, k[3] != 0; carry; i-- {
+	for i, carry := TripleWidth, k[3] != 0; carry; i-- {
 		bound[i]++
 		carry = bound[i] == 0
 	}
@@ -54,7 +54,7 @@ func (g *oneGraph) bound(k Key) Key {
 
 func (g *oneGraph) Cursor() Cursor {
 	c := &graphCursor{graph: g, quads: g.quads.Cursor()}
-	c.start(c, tripleWidth)
+	c.start(c, TripleWidth)
 	return c
 }
 
@@ -68,18 +68,18 @@ func (c *graphCursor) Close() { c.quads.Close() }
 
 func (c *graphCursor) produceFrom(k Key) bool {
 	bound := c.graph.bound(k)
-	return c.quads.Seek(bound) && c.copyFrom(rankInBlock(c.quads, quadWidth, bound))
+	return c.quads.Seek(bound) && c.copyFrom(rankInBlock(c.quads, QuadWidth, bound))
 }
 
 func (c *graphCursor) produceNext() bool { return c.quads.Next() && c.copyFrom(0) }
 
 // copyFrom makes a block of the graph's quads from a row on, and reports whether there are any.
 func (c *graphCursor) copyFrom(row int) bool {
-	end := rankInBlock(c.quads, quadWidth, Key{c.graph.name + 1})
+	end := rankInBlock(c.quads, QuadWidth, Key{c.graph.name + 1})
 	if end <= row {
 		return false
 	}
-	for i := range tripleWidth {
+	for i := range TripleWidth {
 		c.quads.Decode(i+1, row, end, c.cols[i][:])
 	}
 	c.own(end - row)

@@ -21,11 +21,11 @@ func TestGraphs(t *testing.T) {
 				want = append(want, tripleOf(k))
 			}
 		}
-		view := Graphs(randomTable(t, r, sortedSet(quads), quadWidth), graphs)
+		view := Graphs(randomTable(t, r, sortedSet(quads), QuadWidth), graphs)
 		if view.Len() != len(want) {
 			t.Errorf("the view counts %d of %d rows", view.Len(), len(want))
 		}
-		checkCursor(t, r, view, sortedSet(want), tripleWidth)
+		checkCursor(t, r, view, sortedSet(want), TripleWidth)
 		for rank := 1; rank < view.Len(); rank += 1 + rank/8 {
 			if view.KeyAt(rank).Less(view.KeyAt(rank - 1)) {
 				t.Fatalf("KeyAt decreases at %d", rank)

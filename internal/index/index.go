@@ -21,16 +21,21 @@ const BlockRows = 256
 
 // The widths of a table.
 const (
-	tripleWidth = 3
-	quadWidth   = 4
+	TripleWidth = 3
+	QuadWidth   = 4
 )
 
 // Key is a row, or a bound between rows. Keys compare column by column. In a row, the columns past the
 // table's width are 0.
-type Key [quadWidth]batch.ID
+type Key [QuadWidth]batch.ID
 
 // Less reports whether k sorts before other.
 func (k Key) Less(other Key) bool { return k.before(&other) }
+
+// Compare returns -1, 0 or 1 as k sorts before, with or after other.
+func (k Key) Compare(other Key) int {
+	return below(other[0], other[1], other[2], other[3], &k) - below(k[0], k[1], k[2], k[3], &other)
+}
 
 // before is Less without the copies of its arguments, which cost more than the comparison.
 func (k *Key) before(other *Key) bool { return below(k[0], k[1], k[2], k[3], other) != 0 }

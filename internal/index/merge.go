@@ -21,7 +21,7 @@ func Merge(triples, quads View, graphs []batch.ID) View {
 	if triples.Len() == 0 {
 		return named
 	}
-	return &union{a: triples, b: named, width: tripleWidth}
+	return &union{a: triples, b: named, width: TripleWidth}
 }
 
 // projection is the distinct triples of the quads in some graphs. It counts all the quads.
@@ -49,7 +49,7 @@ func (p *projection) Cursor() Cursor {
 	c := projectionCursors.Get().(*projectionCursor)
 	c.quads = p.quads.Cursor()
 	c.filter.reset(p.graphs)
-	c.start(c, tripleWidth)
+	c.start(c, TripleWidth)
 	return c
 }
 
@@ -104,7 +104,7 @@ func (c *projectionCursor) repeatsNoTriple() bool {
 func (c *projectionCursor) project() bool {
 	wanted := everyRow[:c.quads.Len()]
 	if c.filter.graphs != nil {
-		wanted = c.filter.pick(c.quads.Col(tripleWidth))
+		wanted = c.filter.pick(c.quads.Col(TripleWidth))
 	}
 	switch {
 	case len(wanted) == 0:

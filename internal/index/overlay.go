@@ -177,7 +177,7 @@ func (e *Editor) remove(c *change) {
 // Toggle makes each of some rows present if it is absent, and absent if it is present. A row may come more
 // than once. It sorts them.
 func (e *Editor) Toggle(rows []Key) {
-	slices.SortFunc(rows, func(a, b Key) int { return below(b[0], b[1], b[2], b[3], &a) - below(a[0], a[1], a[2], a[3], &b) })
+	slices.SortFunc(rows, Key.Compare)
 	for _, row := range rows {
 		before, stored := e.find(row)
 		e.toggle(row, before, stored, e.overlay.root.has(&row))

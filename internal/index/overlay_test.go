@@ -60,7 +60,7 @@ func (v *version) edited(t *testing.T, r *rand.Rand, all []Key) *version {
 
 func TestOverlay(t *testing.T) {
 	forSeeds(t, 120, func(t *testing.T, r *rand.Rand) {
-		width := tripleWidth + r.IntN(2)
+		width := TripleWidth + r.IntN(2)
 		all := randomRows(r, width)
 		versions := []*version{randomVersion(t, r, all, width)}
 		for range 4 {
@@ -95,12 +95,12 @@ func TestOverlay(t *testing.T) {
 func TestUnionOfGraphsOverAnOverlay(t *testing.T) {
 	forSeeds(t, 80, func(t *testing.T, r *rand.Rand) {
 		_, all := randomDataset(r)
-		v := randomVersion(t, r, all, quadWidth).edited(t, r, all)
+		v := randomVersion(t, r, all, QuadWidth).edited(t, r, all)
 		var triples []Key
 		for _, row := range v.rows(all) {
 			triples = append(triples, tripleOf(row))
 		}
-		checkCursor(t, r, Merge(nil, v.overlay.View(), nil), slices.Compact(triples), tripleWidth)
+		checkCursor(t, r, Merge(nil, v.overlay.View(), nil), slices.Compact(triples), TripleWidth)
 	})
 }
 
@@ -109,9 +109,9 @@ func TestUntouchedBlocksAreBorrowed(t *testing.T) {
 	for i := range rows {
 		rows[i] = Key{1, batch.ID(i), 1}
 	}
-	table, err := Open(writeFile(t, rows, tripleWidth, len(rows)))
+	table, err := Open(writeFile(t, rows, TripleWidth, len(rows)))
 	check(t, err)
-	e := NewOverlay(table, tripleWidth).Edit()
+	e := NewOverlay(table, TripleWidth).Edit()
 	e.Set(rows[BlockRows+7], false)
 	overlay := e.Finish()
 	c := overlay.Cursor().(*overlayCursor)

@@ -9,7 +9,7 @@ import (
 
 // Rows is some rows in memory, by column. A nil column has its value in Fixed in every row.
 type Rows struct {
-	Cols  [quadWidth][]batch.ID
+	Cols  [QuadWidth][]batch.ID
 	Fixed Key
 	N     int
 }
@@ -74,58 +74,6 @@ func RowsOf(keys []Key, width int) Rows {
 	return r
 }
 
-// Span is the keys from Lo up to, and not including, Hi.
-type Span struct{ Lo, Hi Key }
-
-// Prefixed returns the span of the keys that start with some IDs.
-func Prefixed(prefix ...batch.ID) (s Span) {
-	if len(prefix) == 0 {
-		return Span{Hi: Key{batch.MaxID}}
-	}
-	copy(s.Lo[:], prefix)
-	s.Hi = s.Lo
-	s.Hi[len(prefix)-1]++
-	return s
-}
-
-// Count returns how many rows a view counts in the span.
-func (s Span) Count(view View) int { return view.Rank(s.Hi) - view.Rank(s.Lo) }
-
-// Scan yields a view's rows within the span, a piece at a time. A piece is valid until the next.
-func (s Span) Scan(view View, width int) func(yield func(Rows) bool) {
-	return func(yield func(Rows) bool) {
-		if run, ok := view.(*Run); ok {
-			if from, to := run.Rank(s.Lo), run.Rank(s.Hi); from < to {
-				yield(run.Slice(from, to))
-			}
-			return
-		}
-		c := view.Cursor()
-		defer c.Close()
-		for more, first := c.Seek(s.Lo), true; more; more, first = c.Next(), false {
-			from, to := 0, c.Len()
-			if first {
-				from = rankInBlock(c, width, s.Lo)
-			}
-			if !c.Last().Less(s.Hi) {
-				to = rankInBlock(c, width, s.Hi)
-			}
-			if from < to {
-				piece := Rows{N: to - from}
-				for i := range width {
-					piece.Cols[i] = c.Col(i)[from:to]
-				}
-				if !yield(piece) {
-					return
-				}
-			}
-			if to < c.Len() {
-				return
-			}
-		}
-	}
-}
-
 // Run is the [View] of rows in memory that are sorted and distinct.
 type Run struct{ Rows }
 
@@ -171,7 +119,7 @@ func (r *Rows) gallop(from, step int, k *Key) int {
 type runCursor struct {
 	run      *Run
 	from, to int
-	fixed    [quadWidth]column
+	fixed    [QuadWidth]column
 }
 
 var runCursors = sync.Pool{New: func() any { return new(runCursor) }}

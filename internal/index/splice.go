@@ -123,7 +123,7 @@ type splice struct {
 	inserted []Key
 	rows     int
 	spliced  uint8 // a bit for each column that is in cols
-	cols     *[quadWidth]column
+	cols     *[QuadWidth]column
 }
 
 // piece is some rows of the table's block, and then so many inserted rows.

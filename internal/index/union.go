@@ -64,7 +64,7 @@ type input struct {
 	cursor Cursor
 	live   bool
 	at     int                   // the first row of the block that has not come yet
-	cols   [quadWidth][]batch.ID // the first is nil until the block is decoded
+	cols   [QuadWidth][]batch.ID // the first is nil until the block is decoded
 }
 
 func (in *input) seek(k Key, width int) {
@@ -87,7 +87,7 @@ func (in *input) decode(width int) {
 	if in.cols[0] != nil {
 		return
 	}
-	in.cols[quadWidth-1] = noGraph[:]
+	in.cols[QuadWidth-1] = noGraph[:]
 	for i := range width {
 		in.cols[i] = in.cursor.Col(i)
 	}
@@ -148,7 +148,7 @@ func (c *unionCursor) interleave() (rows int) {
 
 // copyRun copies to out, from a row on, the rows up to the other input's next, and returns where they end. If
 // it copies that row too, the other input skips it.
-func (in *input) copyRun(out *[quadWidth]column, row int, other *input) int {
+func (in *input) copyRun(out *[QuadWidth]column, row int, other *input) int {
 	bound := Key{other.cols[0][other.at], other.cols[1][other.at], other.cols[2][other.at], other.cols[3][other.at]}
 	ws := in.cols[0][:min(len(in.cols[0]), in.at+BlockRows-row)]
 	xs, ys, zs := in.cols[1][:len(ws)], in.cols[2][:len(ws)], in.cols[3][:len(ws)]

@@ -9,17 +9,16 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
+	"github.com/weft/weft/internal/testkit"
 )
 
-func compareKeys(a, b Key) int { return slices.Compare(a[:], b[:]) }
-
 func sortedSet(rows []Key) []Key {
-	slices.SortFunc(rows, compareKeys)
+	slices.SortFunc(rows, Key.Compare)
 	return slices.Compact(rows)
 }
 
 func rankIn(rows []Key, k Key) int {
-	return sort.Search(len(rows), func(i int) bool { return compareKeys(rows[i], k) >= 0 })
+	return sort.Search(len(rows), func(i int) bool { return slices.Compare(rows[i][:], k[:]) >= 0 })
 }
 
 func columnsOf(rows []Key, width int) [][]batch.ID {
@@ -33,12 +32,7 @@ func columnsOf(rows []Key, width int) [][]batch.ID {
 	return cols
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Must
 
 // writeBlob returns an open blob of what write wrote and closed.
 func writeBlob(t testing.TB, write func(*blob.Writer) error) *blob.File {
@@ -273,7 +267,7 @@ func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, r *rand.Rand))
 
 func TestTable(t *testing.T) {
 	forSeeds(t, 300, func(t *testing.T, r *rand.Rand) {
-		width := tripleWidth + r.IntN(2)
+		width := TripleWidth + r.IntN(2)
 		rows := randomRows(r, width)
 		table := randomTable(t, r, rows, width)
 		checkCursor(t, r, table, rows, width)
@@ -289,12 +283,12 @@ func TestDeepDirectory(t *testing.T) {
 		for i := range rows {
 			rows[i] = Key{batch.ID(i / 5000), batch.ID(i / 3), batch.ID(i)}
 		}
-		table, err := Open(writeFile(t, rows, tripleWidth, len(rows)))
+		table, err := Open(writeFile(t, rows, TripleWidth, len(rows)))
 		check(t, err)
-		checkCursor(t, r, table, rows, tripleWidth)
+		checkCursor(t, r, table, rows, TripleWidth)
 		checkCounts(t, r, table, rows)
-		checkDistinct(t, r, table, rows, tripleWidth)
-		checkDistinct(t, r, randomTable(t, r, rows, tripleWidth), rows, tripleWidth)
+		checkDistinct(t, r, table, rows, TripleWidth)
+		checkDistinct(t, r, randomTable(t, r, rows, TripleWidth), rows, TripleWidth)
 	}
 }
 
@@ -302,7 +296,7 @@ func TestDeepDirectory(t *testing.T) {
 func randomDataset(r *rand.Rand) (triples, quads []Key) {
 	var inDefault, copies int
 	graphs, stretch := 1+r.IntN(1<<r.IntN(11)), 1<<r.IntN(12)
-	for i, k := range randomRows(r, tripleWidth) {
+	for i, k := range randomRows(r, TripleWidth) {
 		if i%stretch == 0 {
 			inDefault, copies = r.IntN(3), r.IntN(4)
 		}
@@ -328,7 +322,7 @@ func TestMerge(t *testing.T) {
 		if r.IntN(3) == 0 {
 			triples = nil
 		} else {
-			defaultGraph = randomTable(t, r, triples, tripleWidth)
+			defaultGraph = randomTable(t, r, triples, TripleWidth)
 		}
 		var graphs []batch.ID
 		if r.IntN(2) == 0 {
@@ -347,13 +341,13 @@ func TestMerge(t *testing.T) {
 			}
 		}
 		want = sortedSet(want)
-		slices.SortFunc(counted, compareKeys)
+		slices.SortFunc(counted, Key.Compare)
 
-		view := Merge(defaultGraph, randomTable(t, r, quads, quadWidth), graphs)
-		checkCursor(t, r, view, want, tripleWidth)
+		view := Merge(defaultGraph, randomTable(t, r, quads, QuadWidth), graphs)
+		checkCursor(t, r, view, want, TripleWidth)
 		checkCounts(t, r, view, counted)
 		if DistinctCounterOf(view) != nil {
-			checkDistinct(t, r, view, want, tripleWidth)
+			checkDistinct(t, r, view, want, TripleWidth)
 		}
 		if view.Exact() && len(counted) != len(want) {
 			t.Errorf("a view that counts %d for %d rows is exact", len(counted), len(want))
@@ -363,14 +357,14 @@ func TestMerge(t *testing.T) {
 
 func TestUnionOfQuads(t *testing.T) {
 	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
-		rows, rarity := randomRows(r, quadWidth), 1<<r.IntN(10)
+		rows, rarity := randomRows(r, QuadWidth), 1<<r.IntN(10)
 		var parts [2][]Key
 		for _, k := range rows {
 			side := less(batch.ID(r.IntN(rarity+1)), 1)
 			parts[side] = append(parts[side], k)
 		}
-		view := &union{randomTable(t, r, parts[0], quadWidth), randomTable(t, r, parts[1], quadWidth), quadWidth}
-		checkCursor(t, r, view, rows, quadWidth)
+		view := &union{randomTable(t, r, parts[0], QuadWidth), randomTable(t, r, parts[1], QuadWidth), QuadWidth}
+		checkCursor(t, r, view, rows, QuadWidth)
 		checkCounts(t, r, view, rows)
 	})
 }

@@ -1,11 +1,6 @@
 package index
 
-import (
-	"iter"
-	"sort"
-
-	"github.com/weft/weft/internal/batch"
-)
+import "github.com/weft/weft/internal/batch"
 
 // IDSet is a set of IDs that is quickest for those of a dictionary. The zero value is empty.
 type IDSet struct {
@@ -53,7 +48,7 @@ func (w *without) Exact() bool { return false }
 
 func (w *without) Cursor() Cursor {
 	c := &withoutCursor{all: w.View.Cursor(), ids: w.ids}
-	c.start(c, tripleWidth)
+	c.start(c, TripleWidth)
 	return c
 }
 
@@ -91,61 +86,4 @@ func (c *withoutCursor) sift() bool {
 		c.own(kept)
 	}
 	return kept > 0
-}
-
-// Counted returns an exact view of some triples. It reads them all once, and keeps a key for each block.
-func Counted(triples View) View {
-	c, cursor := &counted{View: triples}, triples.Cursor()
-	defer cursor.Close()
-	for cursor.Next() {
-		c.firsts, c.ranks, c.rows = append(c.firsts, cursor.First()), append(c.ranks, c.rows), c.rows+cursor.Len()
-	}
-	return c
-}
-
-type counted struct {
-	View
-	firsts []Key
-	ranks  []int
-	rows   int
-}
-
-func (c *counted) Len() int    { return c.rows }
-func (c *counted) Exact() bool { return true }
-
-func (c *counted) Rank(k Key) int {
-	at := sort.Search(len(c.firsts), func(i int) bool { return !c.firsts[i].Less(k) }) - 1
-	if at < 0 {
-		return 0
-	}
-	rank := c.ranks[at]
-	for piece := range (Span{c.firsts[at], k}).Scan(c.View, tripleWidth) {
-		rank += piece.N
-	}
-	return rank
-}
-
-func (c *counted) KeyAt(rank int) Key {
-	at := sort.SearchInts(c.ranks, rank+1) - 1
-	rank -= c.ranks[at]
-	for piece := range (Span{c.firsts[at], Prefixed().Hi}).Scan(c.View, tripleWidth) {
-		if rank < piece.N {
-			return piece.At(rank)
-		}
-		rank -= piece.N
-	}
-	panic("index: a rank beyond the view")
-}
-
-// Rows is Scan, a row at a time.
-func (s Span) Rows(view View, width int) iter.Seq[Key] {
-	return func(yield func(Key) bool) {
-		for piece := range s.Scan(view, width) {
-			for row := range piece.N {
-				if !yield(piece.At(row)) {
-					return
-				}
-			}
-		}
-	}
 }

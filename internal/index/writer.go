@@ -18,21 +18,21 @@ type Writer struct {
 	out     *blob.Writer
 	width   int
 
-	pending     [quadWidth]column // rows that do not yet fill a block
+	pending     [QuadWidth]column // rows that do not yet fill a block
 	pendingRows int
 
 	rows        int // in finished blocks
 	first, last Key
 	block       []byte
 	directory   []byte           // level 0
-	heads       [tripleWidth]int // for each number of columns, less 1
+	heads       [TripleWidth]int // for each number of columns, less 1
 	tallies     []byte
 	err         error
 }
 
 // NewWriter returns a writer of rows of 3 or 4 IDs to an empty blob.
 func NewWriter(w *blob.Writer, width int) *Writer {
-	if width != tripleWidth && width != quadWidth {
+	if width != TripleWidth && width != QuadWidth {
 		panic(fmt.Sprintf("index: rows of width %d", width))
 	}
 	w.SetKind(fileKind)
@@ -46,7 +46,7 @@ func (w *Writer) Append(cols [][]batch.ID) error {
 	for at := 0; at < n && w.err == nil; {
 		end := min(n, at+BlockRows-w.pendingRows)
 		if end-at == BlockRows {
-			var block [quadWidth][]batch.ID
+			var block [QuadWidth][]batch.ID
 			for i := range w.width {
 				block[i] = cols[i][at:end]
 			}
@@ -65,7 +65,7 @@ func (w *Writer) Append(cols [][]batch.ID) error {
 }
 
 func (w *Writer) writePending() {
-	var block [quadWidth][]batch.ID
+	var block [QuadWidth][]batch.ID
 	for i := range w.width {
 		block[i] = w.pending[i][:w.pendingRows]
 	}

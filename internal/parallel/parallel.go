@@ -1,4 +1,6 @@
-package bulk
+// Package parallel runs numbered tasks side by side, for work outside queries, which have a scheduler of their own.
+// Each task runs under [batch.Guard].
+package parallel
 
 import (
 	"sync"
@@ -7,9 +9,9 @@ import (
 	"github.com/weft/weft/internal/batch"
 )
 
-// parallel calls task(worker, i) for each i below n, on up to threads goroutines that are numbered from 0.
+// Each calls task(worker, i) for each i below n, on up to threads goroutines that are numbered from 0.
 // It returns the first failure, after which no task starts. With one thread it starts no goroutine.
-func parallel(threads, n int, task func(worker, i int) error) error {
+func Each(threads, n int, task func(worker, i int) error) error {
 	var next atomic.Int64
 	var failure atomic.Pointer[error]
 	work := func(worker int) {
@@ -37,7 +39,7 @@ func parallel(threads, n int, task func(worker, i int) error) error {
 	return nil
 }
 
-// share returns the bounds of the ith of so many equal parts of n things.
-func share(n, i, parts int) (from, to int) { return n * i / parts, n * (i + 1) / parts }
-
-func divideUp(a, b int) int { return (a + b - 1) / b }
+// Spread is Each for tasks that fail only through [batch.Abort], which it passes on.
+func Spread(threads, n int, task func(worker, i int)) {
+	batch.Must(Each(threads, n, func(worker, i int) error { task(worker, i); return nil }))
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/bulk"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // collector turns the statements that rules make, in any order and with repeats, into a set.
@@ -138,7 +139,7 @@ func (c *collector) settle() {
 
 func (c *collector) sort(all map[relation][]index.Rows) {
 	for rel, pieces := range all {
-		check(c.ctx.Err())
+		batch.Must(c.ctx.Err())
 		order := c.orderOf(rel)
 		for i := range pieces {
 			pieces[i] = pieces[i].Pick(order.Columns())
@@ -160,7 +161,7 @@ func (c *collector) sort(all map[relation][]index.Rows) {
 func (c *collector) subtract(rows *index.Run, views []index.View, width int) {
 	const taskRows = 1 << 15
 	struck := make([]bool, rows.N)
-	bulk.Spread(c.threads, (rows.N+taskRows-1)/taskRows, func(_, task int) {
+	parallel.Spread(c.threads, (rows.N+taskRows-1)/taskRows, func(_, task int) {
 		from, to := task*taskRows, min((task+1)*taskRows, rows.N)
 		part := rows.Slice(from, to)
 		for _, view := range views {

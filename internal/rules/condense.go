@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/bulk"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // numbering gives some terms the numbers from 0, in their order.
@@ -73,7 +74,7 @@ type link struct {
 func condense(edges pairs, threads int) *condensed {
 	c := &condensed{numbering: newNumbering(threads, edges[0], edges[1])}
 	var ends [2][]int32
-	bulk.Spread(threads, len(ends), func(_, i int) { ends[i] = c.numbering.all(edges[i]) })
+	parallel.Spread(threads, len(ends), func(_, i int) { ends[i] = c.numbering.all(edges[i]) })
 	from, to := ends[0], ends[1]
 	var count int
 	c.component, count = newDigraph(len(c.numbering.ids), from, to).components()

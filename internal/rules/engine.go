@@ -153,7 +153,7 @@ type sink = func(cols [][]batch.ID, rows int) error
 
 // solve runs a variant. It calls newSink for each worker, with a reader of the solutions' terms.
 func (e *engine) solve(n *node, v *variant, on *state, changes []*run, newSink func(*dict.Reader) sink) error {
-	check(context.Cause(e.ctx))
+	batch.Must(context.Cause(e.ctx))
 	if !e.worthPlanning(n, v, on, changes) {
 		return nil
 	}
@@ -235,7 +235,7 @@ func (e *engine) solutions(n *node, v *variant, on *state, changes []*run, most 
 		}
 	})
 	if !errors.Is(err, errEnough) {
-		check(err)
+		batch.Must(err)
 	}
 	return rows, err == nil
 }

@@ -71,5 +71,3 @@ func (p *Program) leaveOutEquality(implied []*rule) {
 	noMember := call(sparql.OpOr, call(sparql.OpIsLiteral, value), call(sparql.OpIsTriple, value))
 	p.running = append(p.running, r.with(&sparql.Filter{In: r.query.Where, Cond: noMember}, r.query.Vars))
 }
-
-func call(op sparql.Op, args ...sparql.Expr) sparql.Expr { return &sparql.Call{Op: op, Args: args} }

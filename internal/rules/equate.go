@@ -65,9 +65,9 @@ func (d *derivation) regroup(m merger, statements set) set {
 	}
 	var waiting []index.Key
 	flush := func() {
-		out.add(d.leaders.rewrite(index.RowsOf(waiting, graph), spare))
+		out.add(d.leaders.rewrite(index.RowsOf(waiting, index.TripleWidth), spare))
 		waiting = waiting[:0]
-		check(d.ctx.Err())
+		batch.Must(d.ctx.Err())
 	}
 	var hiding []batch.ID
 	for s := range d.mentioning(m.involved) {
@@ -92,7 +92,7 @@ func (d *derivation) regroup(m merger, statements set) set {
 
 func (d *derivation) relink(m merger) {
 	if d.leaders == nil {
-		d.byMember, d.byLeader = index.NewOverlay(new(index.Table), graph), index.NewOverlay(new(index.Table), graph)
+		d.byMember, d.byLeader = index.NewOverlay(new(index.Table), index.TripleWidth), index.NewOverlay(new(index.Table), index.TripleWidth)
 		d.leaderOf, d.led, d.hiding = map[batch.ID]batch.ID{}, new(index.IDSet), map[batch.ID]bool{}
 		d.leaders = &leaders{snapshot: d.snapshot, of: func(id batch.ID) batch.ID {
 			if d.members.Has(id) {
@@ -131,7 +131,7 @@ func (d *derivation) mentioning(terms []batch.ID) iter.Seq[index.Key] {
 	return func(yield func(index.Key) bool) {
 		search := func(pieces iter.Seq[index.Rows]) bool {
 			for piece := range pieces {
-				check(d.ctx.Err())
+				batch.Must(d.ctx.Err())
 				for row := range piece.N {
 					if s := piece.At(row); wanted.Meets(s) && !d.led.Meets(s) && !yield(s) {
 						return false

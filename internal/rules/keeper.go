@@ -90,14 +90,8 @@ func (k *keeper) forget(views ...index.View) {
 }
 
 func must[T any](value T, err error) T {
-	check(err)
+	batch.Must(err)
 	return value
-}
-
-func check(err error) {
-	if err != nil {
-		batch.Abort(err)
-	}
 }
 
 // spill copies a view to a temporary file.
@@ -113,10 +107,10 @@ func (k *keeper) spill(view index.View, width int) index.View {
 		for i := range cols {
 			cols[i] = cursor.Col(i)
 		}
-		check(w.Append(cols))
-		check(k.ctx.Err())
+		batch.Must(w.Append(cols))
+		batch.Must(k.ctx.Err())
 	}
-	check(w.Close())
+	batch.Must(w.Close())
 	file, err := fs.Open(name)
 	k.mu.Lock()
 	defer k.mu.Unlock()

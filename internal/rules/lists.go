@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
@@ -106,7 +107,7 @@ func (e *engine) forLists(r *rule, on *state) (rules map[int]*rule) {
 	}
 	guard, _ := r.guard()
 	list := listOf(block).S
-	starts, _ := e.distinct(r.with(join(guard...), r.query.Vars), []sparql.Var{list.Var}, on, MaxRules*10)
+	starts, _ := e.distinct(r.with(join(guard...), r.query.Vars), []sparql.Var{list.Var}, on, math.MaxInt)
 	cells, seen := map[batch.ID]bool{}, map[batch.ID]bool{}
 	for _, start := range starts {
 		cells[start[0]] = true

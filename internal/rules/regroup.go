@@ -118,7 +118,7 @@ func (m *maintenance) dissolve(leaders []batch.ID, removed []index.Key) (stateme
 // stillAsserted returns those of some stored statements that are about a group and stand for an asserted one.
 func (m *maintenance) stillAsserted(statements []index.Key) []index.Key {
 	return slices.DeleteFunc(slices.Clone(statements), func(s index.Key) bool {
-		if check(m.ctx.Err()); !m.grouped(s) {
+		if batch.Must(m.ctx.Err()); !m.grouped(s) {
 			return true
 		}
 		_, found := assertedFor(s, m.groups, m.asserted)
@@ -138,7 +138,7 @@ func (m *maintenance) withLeaders(statements []index.Key) []index.Key {
 	for i, s := range statements {
 		statements[i] = m.groups.Stored(s)
 	}
-	slices.SortFunc(statements, func(a, b index.Key) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(statements, index.Key.Compare)
 	return slices.Compact(statements)
 }
 

@@ -132,17 +132,6 @@ func (r *rule) template() *template {
 	return t
 }
 
-func conjuncts(e sparql.Expr) (all []sparql.Expr) {
-	c, ok := e.(*sparql.Call)
-	if !ok || c.Op != sparql.OpAnd {
-		return []sparql.Expr{e}
-	}
-	for _, arg := range c.Args {
-		all = append(all, conjuncts(arg)...)
-	}
-	return all
-}
-
 // instance returns the rule with terms for the guard's variables. The guard's atoms stay in it, now ground, so
 // an instance that outlives its part of the schema infers nothing.
 func (t *template) instance(values []rdf.Term) *rule {

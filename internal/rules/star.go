@@ -74,16 +74,3 @@ func (r *rule) conditionsOnPair(x, y sparql.Node) (conditions []sparql.Expr, ok 
 			slices.ContainsFunc(test.Args, func(arg sparql.Expr) bool { _, isVar := arg.(sparql.Var); return !isVar })
 	})
 }
-
-func (a atom) replacing(nodes map[sparql.Node]sparql.Node) atom {
-	for position, n := range a {
-		if with, ok := nodes[n]; ok {
-			a[position] = with
-		}
-	}
-	return a
-}
-
-func (a atom) triple() sparql.Triple {
-	return sparql.Triple{S: a[subject], P: a[predicate], O: a[object]}
-}

@@ -7,43 +7,6 @@ import (
 	"github.com/weft/weft/internal/sparql"
 )
 
-// mapJoined returns a pattern with other parts in the place of those that every solution matches: its triples,
-// paths, UNIONs and blocks of lists, apart from those under OPTIONAL, in a subquery or the like.
-func mapJoined(p sparql.Pattern, named bool, replace func(part sparql.Pattern, named bool) sparql.Pattern) sparql.Pattern {
-	switch t := p.(type) {
-	case *sparql.BGP, *sparql.PathPattern, *sparql.Union, *sparql.Service:
-		return replace(p, named)
-	case *sparql.Join:
-		parts := make([]sparql.Pattern, len(t.Parts))
-		for i, part := range t.Parts {
-			parts[i] = mapJoined(part, named, replace)
-		}
-		return &sparql.Join{Parts: parts}
-	case *sparql.Filter:
-		return &sparql.Filter{In: mapJoined(t.In, named, replace), Cond: t.Cond}
-	case *sparql.Extend:
-		return &sparql.Extend{In: mapJoined(t.In, named, replace), Var: t.Var, Expr: t.Expr}
-	case *sparql.LeftJoin:
-		return &sparql.LeftJoin{Left: mapJoined(t.Left, named, replace), Right: t.Right, Cond: t.Cond}
-	case *sparql.Minus:
-		return &sparql.Minus{Left: mapJoined(t.Left, named, replace), Right: t.Right}
-	case *sparql.Graph:
-		return &sparql.Graph{Name: t.Name, In: mapJoined(t.In, true, replace)}
-	}
-	return p
-}
-
-func replaceJoined(p, old, with sparql.Pattern) sparql.Pattern {
-	return mapJoined(p, false, func(part sparql.Pattern, _ bool) sparql.Pattern {
-		if part == old {
-			return with
-		}
-		return part
-	})
-}
-
-func join(parts ...sparql.Pattern) sparql.Pattern { return &sparql.Join{Parts: parts} }
-
 // variant is a query for some of a rule's solutions. It leaves out the joined atoms that are ground, which
 // whoever runs it has looked up.
 type variant struct {

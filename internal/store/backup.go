@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 
-	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/vfs"
 )
 
@@ -82,25 +83,5 @@ func (s *state) copyTo(ctx context.Context, dest medium, serial uint64) (map[str
 		merged.obsolete.Store(false)
 		return merged.names, nil
 	}
-	names := make(map[string][]string)
-	for part, files := range s.base.files {
-		for i, file := range files {
-			names[part] = append(names[part], fmt.Sprintf("%s%s-%d", dataFilePrefix(serial), part, i))
-			if err := copyFile(ctx, file, dest, names[part][i]); err != nil {
-				return names, err
-			}
-		}
-	}
-	return names, nil
-}
-
-func copyFile(ctx context.Context, file *blob.File, dest blob.FS, name string) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	w, err := dest.Create(name)
-	if err != nil {
-		return err
-	}
-	return file.CopyTo(w)
+	return s.base.copyParts(ctx, slices.Sorted(maps.Keys(s.base.files)), dest, dataFilePrefix(serial))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"runtime"
 	"slices"
 	"strings"
@@ -139,52 +138,59 @@ func (s *Snapshot) checkCatalog(context.Context) error {
 	return nil
 }
 
-// digest stands for a set of statements, in whatever order they are added.
-type digest struct{ count, sum uint64 }
-
-func (d *digest) add(statement *index.Key) {
-	const odd = 0x9E3779B97F4A7C15
-	hash := uint64(odd)
-	for _, id := range statement {
-		hi, lo := bits.Mul64(hash^uint64(id), odd)
-		hash = hi ^ lo
+// checkEntailed checks that the entailed tables have each asserted statement, or nothing if there are no rules.
+func (s *Snapshot) checkEntailed(ctx context.Context) error {
+	for _, order := range []Order{SPO, SPOG} {
+		table, width := s.tables[entailed+order].View(), len(order.Columns())
+		if len(s.base.rules) == 0 {
+			if table.Len() > 0 {
+				return s.inconsistent((entailed + order).part(), "it has statements, and there are no rules")
+			}
+			continue
+		}
+		for piece := range index.Prefixed().Scan(s.tables[order].View(), width) {
+			found := make([]bool, piece.N)
+			index.Strike(&piece, found, table, width)
+			for row, stored := range found {
+				if !stored && !s.Has(piece.At(row)) {
+					return s.inconsistent((entailed + order).part(), "it lacks an asserted statement")
+				}
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
 	}
-	d.count, d.sum = d.count+1, d.sum+hash
+	return nil
 }
 
-func (s *Snapshot) checkTable(ctx context.Context, order Order) (d digest, err error) {
-	table, terms, positions := s.tables[order].View(), s.termChecker(), order.Columns()
-	cursor := table.Cursor()
-	defer cursor.Close()
-	fail := func(reason string) (digest, error) {
-		return d, s.inconsistent(order.part(), fmt.Sprintf("row %d %s", d.count, reason))
+// checkGroups checks that each leader leads itself and another term, and that no statement has a term that it stands for.
+func (s *Snapshot) checkGroups(ctx context.Context) error {
+	groups, led := s.Groups(), new(index.IDSet)
+	if groups == nil {
+		return nil
 	}
-	var previous index.Key
-	for cursor.Next() && ctx.Err() == nil {
-		if table.Rank(cursor.First()) != int(d.count) {
-			return fail("is not where a search finds it")
+	previous := batch.Unbound
+	for link := range index.Prefixed().Rows(groups.ByMember, index.TripleWidth) {
+		member, leader := link[0], link[2]
+		switch {
+		case member == previous, member == leader && groups.Size(leader) < 2, s.IsIRI(member) && !s.IsIRI(leader),
+			index.Prefixed(leader, link[1], leader).Count(groups.ByMember) == 0:
+			return s.inconsistent((equated + SPO).part(), "a group of equal terms is malformed")
+		case member != leader:
+			led.Add(member)
 		}
-		var cols [4][]batch.ID
-		for i := range positions {
-			cols[i] = cursor.Col(i)
+		previous = member
+	}
+	for piece := range index.Prefixed().Scan(s.View(PSO), index.TripleWidth) {
+		for row := range piece.N {
+			if led.Meets(piece.At(row)) {
+				return s.inconsistent((entailed + PSO).part(), "it has a term that another stands for")
+			}
 		}
-		for at := range cols[0] {
-			var row, statement index.Key
-			for i, position := range positions {
-				row[i], statement[position] = cols[i][at], cols[i][at]
-			}
-			if !previous.Less(row) {
-				return fail("is out of order")
-			}
-			if !terms.isResource(statement[0]) || !terms.isResource(statement[1]) || !terms.isTerm(statement[2]) {
-				return fail("has an ID that is no term, or a literal out of place")
-			}
-			previous = row
-			d.add(&statement)
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 	}
-	if ctx.Err() == nil && int(d.count) != table.Len() {
-		return fail("is not the end that the table records")
-	}
-	return d, ctx.Err()
+	return nil
 }

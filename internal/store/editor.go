@@ -5,10 +5,9 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // editor applies records to a state, for a transaction or a [replayer]. A generation has one at a time.
@@ -184,7 +183,7 @@ func (e *editor) clearDefaultGraph() bool {
 		return false
 	}
 	for _, order := range families[0] {
-		e.tables[order] = index.NewOverlay(new(index.Table), 3)
+		e.tables[order] = index.NewOverlay(new(index.Table), index.TripleWidth)
 	}
 	e.stale = true
 	e.changes.Deleted, e.memoLife = e.changes.Deleted+count, e.memoLife-count
@@ -226,7 +225,7 @@ func (e *editor) flush() {
 
 func (e *editor) toggleAll(orders []Order, statements []index.Key) {
 	if len(statements) >= parallelRows {
-		inParallel(len(orders), func(i int) { e.toggle(orders[i], statements) })
+		parallel.Spread(len(orders), len(orders), func(_, i int) { e.toggle(orders[i], statements) })
 		return
 	}
 	for _, order := range orders {
@@ -244,19 +243,4 @@ func (e *editor) toggle(order Order, statements []index.Key) {
 	table := e.tables[order].Edit()
 	table.Toggle(rows)
 	e.tables[order] = table.Finish()
-}
-
-// inParallel runs n tasks at once, and passes on the first [batch.Abort] among them.
-func inParallel(n int, task func(i int)) {
-	if n == 1 {
-		task(0)
-		return
-	}
-	var group errgroup.Group
-	for i := range n {
-		group.Go(func() error { return batch.Guard(func() error { task(i); return nil }) })
-	}
-	if err := group.Wait(); err != nil {
-		batch.Abort(err)
-	}
 }

@@ -3,13 +3,11 @@ package store
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
-	"github.com/weft/weft/internal/termkey"
 )
 
 // entry is a group of commits in the log of a shared database. Besides their records it has the terms that the
@@ -46,24 +44,11 @@ func (e *entry) encode() []byte {
 		data = binary.AppendUvarint(data, field)
 	}
 	for _, key := range e.terms {
-		data = appendKey(data, key)
+		data = appendField(data, key)
 	}
 	data = append(data, e.records...)
 	binary.LittleEndian.PutUint64(data[16:], xxh3.Hash(data[entryHeading:]))
 	return data
-}
-
-func appendKey(dst, key []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(key))), key...)
-}
-
-// cutKey undoes appendKey, and returns a nil key if there is none.
-func cutKey(data []byte) (key, rest []byte) {
-	length, n := binary.Uvarint(data)
-	if n <= 0 || length == 0 || length > uint64(len(data)-n) || termkey.TagOf(data[n:]) >= termkey.TagCount {
-		return nil, data
-	}
-	return data[n:][:length], data[n:][length:]
 }
 
 func damagedEntry(v Version, reason string) error {
@@ -79,8 +64,8 @@ func decodeEntry(v Version, data []byte) (*entry, error) {
 	if len(data) < entryHeading || string(data[:len(entryMagic)]) != entryMagic {
 		return nil, damagedEntry(v, "it does not start as an entry of the log does")
 	}
-	if version := binary.LittleEndian.Uint64(data[8:]); version != blob.Version {
-		return nil, fmt.Errorf("commit %v: %w %d: this release of weft reads version %d", v, blob.ErrVersion, version, blob.Version)
+	if err := blob.CheckVersion("commit "+v.String(), binary.LittleEndian.Uint64(data[8:])); err != nil {
+		return nil, err
 	}
 	if !IsEntry(data) {
 		return nil, damagedEntry(v, "the checksum does not match")

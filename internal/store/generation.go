@@ -50,8 +50,8 @@ type generationFiles struct {
 	unpin  func()
 }
 
-// openedAtOnce is how many files are opened in parallel, since in a cluster each waits for the network.
-const openedAtOnce = 32
+// filesAtOnce is how many files are opened or copied in parallel, since each mostly waits for the network or the disk.
+const filesAtOnce = 32
 
 // openGeneration returns a generation with one reference.
 func openGeneration(fs blob.FS, names map[string][]string) (*generation, error) {
@@ -67,7 +67,7 @@ func openGeneration(fs blob.FS, names map[string][]string) (*generation, error) 
 
 func (g *generation) open() (err error) {
 	opening, failed := errgroup.WithContext(context.Background())
-	opening.SetLimit(openedAtOnce)
+	opening.SetLimit(filesAtOnce)
 	for part, names := range g.names {
 		files := make([]*blob.File, len(names))
 		g.files[part] = files
@@ -146,17 +146,47 @@ func (g *generation) readCatalog() []batch.ID {
 }
 
 func writeCatalog(fs blob.FS, name string, graphs []batch.ID) error {
-	w, err := fs.Create(name)
-	if err != nil {
-		return err
-	}
-	w.SetKind(catalogKind)
 	data := make([]byte, 0, 8*len(graphs))
 	for _, id := range graphs {
 		data = binary.LittleEndian.AppendUint64(data, uint64(id))
 	}
+	return writeFile(fs, name, catalogKind, data)
+}
+
+func writeFile(fs blob.FS, name string, kind blob.Kind, data []byte) error {
+	w, err := fs.Create(name)
+	if err != nil {
+		return err
+	}
+	w.SetKind(kind)
 	_, _ = w.Write(data) // The blob keeps its error for Close.
 	return w.Close()
+}
+
+// copyParts copies the files of some parts, and returns the names of the copies, also after a failure.
+func (g *generation) copyParts(ctx context.Context, parts []string, dest blob.FS, prefix string) (map[string][]string, error) {
+	names := make(map[string][]string)
+	copies, ctx := errgroup.WithContext(ctx)
+	copies.SetLimit(filesAtOnce)
+	for _, part := range parts {
+		for i, file := range g.files[part] {
+			name := bulk.FileName(prefix, part, i)
+			names[part] = append(names[part], name)
+			copies.Go(func() error { return copyFile(ctx, file, dest, name) })
+		}
+	}
+	return names, copies.Wait()
+}
+
+func copyFile(ctx context.Context, file *blob.File, dest blob.FS, name string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w, err := dest.Create(name)
+	if err != nil {
+		return err
+	}
+	return file.CopyTo(w)
 }
 
 // refCount counts the references to something that cannot come back once the last is gone.

@@ -46,12 +46,12 @@ func decodeManifest(path string, text []byte) (m manifest, err error) {
 	damaged := func(offset int, reason string) (manifest, error) {
 		return manifest{}, &blob.CorruptError{Name: path, Offset: int64(offset), Reason: reason}
 	}
-	var version int
+	var version uint64
 	if _, err := fmt.Sscanf(string(text), manifestHeading, &version); err != nil {
 		return damaged(0, "it does not start as a manifest does")
 	}
-	if version != blob.Version {
-		return m, fmt.Errorf("%s: %w %d: this release of weft reads version %d", path, blob.ErrVersion, version, blob.Version)
+	if err := blob.CheckVersion(path, version); err != nil {
+		return m, err
 	}
 	_, rest, _ := bytes.Cut(text, []byte("\n"))
 	sum, body, _ := bytes.Cut(rest, []byte("\n"))

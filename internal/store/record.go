@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/weft/weft/internal/bulk"
+	"github.com/weft/weft/internal/termkey"
 )
 
 // A record is one change in the log: an op, and its fields, each a uvarint length and so many bytes. Records
@@ -93,9 +94,30 @@ func (r *record) work() int64 {
 func (r *record) appendTo(dst []byte) []byte {
 	dst = append(dst, byte(r.op))
 	for _, field := range r.fields[:r.op.fieldCount()] {
-		dst = append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+		dst = appendField(dst, field)
 	}
 	return dst
+}
+
+func appendField(dst, field []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+}
+
+// cutField undoes appendField, and returns a nil field if there is none.
+func cutField(data []byte) (field, rest []byte) {
+	length, n := binary.Uvarint(data)
+	if n <= 0 || length > uint64(len(data)-n) {
+		return nil, data
+	}
+	return data[n:][:length], data[n:][length:]
+}
+
+// cutKey is cutField for a field that must be a term.
+func cutKey(data []byte) (key, rest []byte) {
+	if key, rest = cutField(data); len(key) == 0 || termkey.TagOf(key) >= termkey.TagCount {
+		return nil, data
+	}
+	return key, rest
 }
 
 // forEachRecord calls visit with each record in data, once it has passed its check.
@@ -103,11 +125,9 @@ func forEachRecord(data []byte, visit func(*record) error) error {
 	for r := new(record); len(data) > 0; {
 		*r, data = record{op: op(data[0])}, data[1:]
 		for i := range r.op.fieldCount() {
-			length, n := binary.Uvarint(data)
-			if n <= 0 || length > uint64(len(data)-n) {
+			if r.fields[i], data = cutField(data); r.fields[i] == nil {
 				return errRecord
 			}
-			r.fields[i], data = data[n:][:length], data[n:][length:]
 		}
 		if r.check() != nil {
 			return errRecord

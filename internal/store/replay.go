@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // replayBatch is the most inserts and deletes that are replayed together.
@@ -58,14 +59,14 @@ type step struct {
 func (p *replayer) applyWaiting() {
 	found := make([]step, len(p.waiting))
 	parts := min(runtime.GOMAXPROCS(0), 1+len(found)/parallelRows)
-	inParallel(parts, func(part int) { p.findTerms(found, len(found)*part/parts, len(found)*(part+1)/parts) })
+	parallel.Spread(parts, parts, func(_, part int) { p.findTerms(found, len(found)*part/parts, len(found)*(part+1)/parts) })
 	steps := found[:0]
 	for _, s := range found {
 		if p.addTerms(&s.row, &p.waiting[s.record]) {
 			steps = append(steps, s)
 		}
 	}
-	slices.SortFunc(steps, func(a, b step) int { return cmp.Or(slices.Compare(a.row[:], b.row[:]), a.record-b.record) })
+	slices.SortFunc(steps, func(a, b step) int { return cmp.Or(a.row.Compare(b.row), a.record-b.record) })
 	for _, s := range steps {
 		if r := &p.waiting[s.record]; p.set(r.op.layer(), s.row, r.op.adds()) {
 			p.work += r.work()

@@ -89,7 +89,7 @@ func (r *rewrite) finish() (next *generation, read int64, err error) {
 		maps.Copy(result.Files, r.copies)
 		err = r.writeUnsorted(&result)
 	} else if len(result.Graphs) > 0 {
-		name := r.Prefix + catalogPart + "-0"
+		name := bulk.FileName(r.Prefix, catalogPart, 0)
 		result.Files[catalogPart] = []string{name}
 		err = writeCatalog(r.output, name, result.Graphs)
 	}

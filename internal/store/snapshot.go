@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -126,4 +127,25 @@ func (s *Snapshot) Info() Info {
 	add("unsorted terms", unsortedPart)
 	add("graphs", catalogPart)
 	return info
+}
+
+// Has reports whether the snapshot shows a statement. The default graph is Unbound.
+func (s *Snapshot) Has(statement index.Key) bool {
+	statement = s.Groups().Stored(statement)
+	order := SPO
+	if statement[3] != batch.Unbound {
+		order = SPOG
+	}
+	return index.Prefixed(statement[:len(order.Columns())]...).Count(s.View(order)) > 0
+}
+
+// entailedGraphs returns the catalog, with the graphs that have only inferred statements.
+func (s *Snapshot) entailedGraphs() []batch.ID {
+	graphs, table := s.catalog.graphs(), s.tables[entailed+GSPO].View()
+	if table.Len() == s.tables[GSPO].Len() {
+		return graphs
+	}
+	graphs = slices.Concat(graphs, index.Leading(table))
+	slices.Sort(graphs)
+	return slices.Compact(graphs)
 }

@@ -37,7 +37,7 @@ const workBytes = 256
 const memoShare = 10
 
 func newState(base *generation) state {
-	s := state{base: base, added: base.adder.Added, catalog: newCatalog(base, index.NewOverlay(new(index.Table), 3), base.graphCount())}
+	s := state{base: base, added: base.adder.Added, catalog: newCatalog(base, index.NewOverlay(new(index.Table), index.TripleWidth), base.graphCount())}
 	for order := range tableCount {
 		s.tables[order] = index.NewOverlay(base.tables[order], len(order.Columns()))
 	}

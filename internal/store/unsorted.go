@@ -1,10 +1,6 @@
 package store
 
 import (
-	"fmt"
-
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/bulk"
 )
@@ -19,38 +15,26 @@ const (
 )
 
 // copyOld copies the old generation's files, but for the entailed tables.
-func (r *rewrite) copyOld() error {
-	r.copies = map[string][]string{}
+func (r *rewrite) copyOld() (err error) {
 	parts := []string{bulk.DictPart, catalogPart}
 	for order := range OrderCount {
 		parts = append(parts, order.part())
 	}
-	var copies errgroup.Group
-	for _, part := range parts {
-		for i, file := range r.from.base.files[part] {
-			name := fmt.Sprintf("%s%s-%d", r.Prefix, part, i)
-			r.copies[part] = append(r.copies[part], name)
-			copies.Go(func() error { return copyFile(r.ctx, file, r.output, name) })
-		}
-	}
-	return copies.Wait()
+	r.copies, err = r.from.base.copyParts(r.ctx, parts, r.output, r.Prefix)
+	return err
 }
 
 func (r *rewrite) writeUnsorted(result *bulk.Result) error {
 	if len(result.Added) == 0 {
 		return nil
 	}
-	name := r.Prefix + unsortedPart + "-0"
+	name := bulk.FileName(r.Prefix, unsortedPart, 0)
 	result.Files[unsortedPart] = []string{name}
-	w, err := r.output.Create(name)
-	if err != nil {
-		return err
-	}
-	w.SetKind(unsortedKind)
+	var data []byte
 	for _, key := range result.Added {
-		_, _ = w.Write(appendKey(nil, key)) // The blob keeps its error for Close.
+		data = appendField(data, key)
 	}
-	return w.Close()
+	return writeFile(r.output, name, unsortedKind, data)
 }
 
 func (g *generation) readUnsorted() error {

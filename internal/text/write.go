@@ -9,11 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/dict"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/internal/termkey"
 )
 
@@ -35,15 +34,12 @@ func Write(ctx context.Context, w *blob.Writer, terms *dict.Terms, ids batch.Ran
 	defer w.Discard()
 	w.SetKind(fileKind)
 	out := &output{w: w}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
-	for from := ids.Lo; from < ids.Hi; from += segmentIDs {
-		part := batch.Range{Lo: from, Hi: min(from+segmentIDs, ids.Hi)}
-		group.Go(func() error {
-			return batch.Guard(func() error { return out.index(ctx, terms.NewReader(), part) })
-		})
-	}
-	if err := group.Wait(); err != nil {
+	segments := int(ids.Hi-ids.Lo+segmentIDs-1) / segmentIDs
+	err := parallel.Each(min(runtime.GOMAXPROCS(0), maxWorkers), segments, func(_, i int) error {
+		from := ids.Lo + batch.ID(i)*segmentIDs
+		return out.index(ctx, terms.NewReader(), batch.Range{Lo: from, Hi: min(from+segmentIDs, ids.Hi)})
+	})
+	if err != nil {
 		return err
 	}
 	_, _ = w.Write(appendNumbers(out.directory, uint64(len(out.directory)/segmentSize), label)) // It keeps its error for Close.

@@ -8,7 +8,6 @@ package wal
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/zeebo/xxh3"
 
@@ -118,8 +117,8 @@ func decode(path string, data []byte) (Contents, error) {
 	if len(data) < headingSize || string(data[:len(magic)]) != magic {
 		return damaged(0, "it does not start as a log does")
 	}
-	if version := le.Uint64(data[8:]); version != blob.Version {
-		return Contents{}, fmt.Errorf("%s: %w %d: this release of weft reads version %d", path, blob.ErrVersion, version, blob.Version)
+	if err := blob.CheckVersion(path, le.Uint64(data[8:])); err != nil {
+		return Contents{}, err
 	}
 	if le.Uint64(data[24:]) != xxh3.Hash(data[:24]) {
 		return damaged(0, "the heading's checksum does not match")

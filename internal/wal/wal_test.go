@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/blob"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/vfs/faulty"
 )
 
@@ -16,12 +17,7 @@ const path = "log"
 
 var payloads = []string{"one", strings.Repeat("\x00", 70), "12345678", strings.Repeat("last", 30)}
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // written returns a log of the payloads, without the zeros that follow them.
 func written(t testing.TB, closed bool) []byte {

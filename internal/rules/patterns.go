@@ -1,0 +1,139 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/rdf"
+)
+
+// mapJoined returns a pattern with other parts in the place of those that every solution matches: its triples,
+// paths, UNIONs and blocks of lists, apart from those under OPTIONAL, in a subquery or the like.
+func mapJoined(p sparql.Pattern, named bool, replace func(part sparql.Pattern, named bool) sparql.Pattern) sparql.Pattern {
+	switch t := p.(type) {
+	case *sparql.BGP, *sparql.PathPattern, *sparql.Union, *sparql.Service:
+		return replace(p, named)
+	case *sparql.Join:
+		parts := make([]sparql.Pattern, len(t.Parts))
+		for i, part := range t.Parts {
+			parts[i] = mapJoined(part, named, replace)
+		}
+		return &sparql.Join{Parts: parts}
+	case *sparql.Filter:
+		return &sparql.Filter{In: mapJoined(t.In, named, replace), Cond: t.Cond}
+	case *sparql.Extend:
+		return &sparql.Extend{In: mapJoined(t.In, named, replace), Var: t.Var, Expr: t.Expr}
+	case *sparql.LeftJoin:
+		return &sparql.LeftJoin{Left: mapJoined(t.Left, named, replace), Right: t.Right, Cond: t.Cond}
+	case *sparql.Minus:
+		return &sparql.Minus{Left: mapJoined(t.Left, named, replace), Right: t.Right}
+	case *sparql.Graph:
+		return &sparql.Graph{Name: t.Name, In: mapJoined(t.In, true, replace)}
+	}
+	return p
+}
+
+func replaceJoined(p, old, with sparql.Pattern) sparql.Pattern {
+	return mapJoined(p, false, func(part sparql.Pattern, _ bool) sparql.Pattern {
+		if part == old {
+			return with
+		}
+		return part
+	})
+}
+
+func join(parts ...sparql.Pattern) sparql.Pattern { return &sparql.Join{Parts: parts} }
+
+// alwaysBound returns variables that each solution of a pattern binds.
+func alwaysBound(p sparql.Pattern) (vars exec.Vars) {
+	switch t := p.(type) {
+	case *sparql.BGP, *sparql.PathPattern:
+		return exec.VarsOf(sparql.InScope(t)...)
+	case *sparql.Join:
+		for _, part := range t.Parts {
+			vars = vars.Union(alwaysBound(part))
+		}
+		return vars
+	case *sparql.Union:
+		vars = alwaysBound(t.Parts[0])
+		for _, part := range t.Parts[1:] {
+			vars = vars.Intersect(alwaysBound(part))
+		}
+		return vars
+	case *sparql.Values:
+		for i, v := range t.Vars {
+			if !slices.ContainsFunc(t.Rows, func(row []rdf.Term) bool { return row[i].IsZero() }) {
+				vars = vars.With(v)
+			}
+		}
+		return vars
+	case *sparql.Graph:
+		if vars = alwaysBound(t.In); t.Name.IsVar() {
+			return vars.With(t.Name.Var)
+		}
+		return vars
+	case *sparql.Group:
+		return alwaysBound(t.In).Intersect(exec.VarsOf(t.Keys...))
+	case *sparql.Project:
+		return alwaysBound(t.In).Intersect(exec.VarsOf(t.Vars...))
+	}
+	return alwaysBound(sparql.Children(p)[0])
+}
+
+// walk visits a pattern and all those inside it, under EXISTS too.
+func walk(p sparql.Pattern, visit func(sparql.Pattern)) {
+	visit(p)
+	for _, child := range sparql.Children(p) {
+		walk(child, visit)
+	}
+	for _, e := range sparql.Exprs(p) {
+		sparql.WalkExpr(e, func(e sparql.Expr) bool {
+			if exists, ok := e.(*sparql.Exists); ok {
+				walk(exists.Pattern, visit)
+			}
+			return true
+		})
+	}
+}
+
+// mentioned returns the variables that occur anywhere in a pattern.
+func mentioned(p sparql.Pattern) (vars exec.Vars) {
+	walk(p, func(p sparql.Pattern) {
+		switch p.(type) {
+		case *sparql.BGP, *sparql.PathPattern, *sparql.Values, *sparql.Graph, *sparql.Group, *sparql.Project:
+			vars = vars.With(sparql.InScope(p)...)
+		}
+		for _, e := range sparql.Exprs(p) {
+			vars = vars.Union(inputs(e))
+		}
+		if extend, ok := p.(*sparql.Extend); ok {
+			vars = vars.With(extend.Var)
+		}
+	})
+	return vars
+}
+
+// inputs returns the variables of an expression, but for those under EXISTS.
+func inputs(e sparql.Expr) (vars exec.Vars) {
+	sparql.WalkExpr(e, func(e sparql.Expr) bool {
+		if v, ok := e.(sparql.Var); ok {
+			vars = vars.With(v)
+		}
+		return true
+	})
+	return vars
+}
+
+func conjuncts(e sparql.Expr) (all []sparql.Expr) {
+	c, ok := e.(*sparql.Call)
+	if !ok || c.Op != sparql.OpAnd {
+		return []sparql.Expr{e}
+	}
+	for _, arg := range c.Args {
+		all = append(all, conjuncts(arg)...)
+	}
+	return all
+}
+
+func call(op sparql.Op, args ...sparql.Expr) sparql.Expr { return &sparql.Call{Op: op, Args: args} }
