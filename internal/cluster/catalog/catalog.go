@@ -161,9 +161,10 @@ func decode(kvs []*mvccpb.KeyValue, value any) error {
 	}
 	var e envelope
 	err := json.Unmarshal(kvs[0].Value, &e)
-	if err == nil && e.Format != blob.Version {
-		err = fmt.Errorf("%w %d: this release of weft reads version %d", blob.ErrVersion, e.Format, blob.Version)
-	} else if err == nil {
+	if err == nil {
+		err = blob.CheckVersion("its value", uint64(e.Format))
+	}
+	if err == nil {
 		err = json.Unmarshal(e.Value, value)
 	}
 	if err != nil {
