@@ -48,10 +48,13 @@ type NodeTuning struct {
 func (e *execution) connect() (disconnect func()) {
 	s := e.plan.shipment
 	nodes, self := s.cluster.Placement()
-	ctx, cancel := context.WithCancel(e.ctx)
+	// The deadline stays here. A node that knew it could hang up just before it, and would be taken for lost.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(e.ctx))
+	release := context.AfterFunc(e.ctx, cancel)
 	p := newParty(e, s, nodes, self)
 	p.exchange = s.cluster.Connect(ctx, s.encoded(e.actuals != nil), p)
 	return func() {
+		release()
 		cancel()
 		p.close()
 		p.exchange.Close()

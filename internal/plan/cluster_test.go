@@ -1,15 +1,18 @@
 package plan_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/cluster/exchange/exchangetest"
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/testkit"
 )
 
 var smallPartitions = exec.NodeTuning{PartitionTerms: 64, FewRows: 100}
@@ -135,6 +138,19 @@ func TestLosingANode(t *testing.T) {
 			}
 		})
 	}
+}
+
+// overdue is a context whose deadline has passed, and whose timer has yet to fire.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Now().Add(-time.Second), true }
+
+func TestDeadlineIsNoLossOfANode(t *testing.T) {
+	c := exchangetest.Start(t, 2)
+	opts := plan.Options{Cluster: c.Nodes[0], Tuning: exec.Tuning{Nodes: smallPartitions}}
+	_, err := run(overdue{t.Context()}, build(t, testNetwork().snapshot, `SELECT * { ?a :link ?b }`, opts))
+	testkit.Must(t, errors.Join(err, c.Lost()))
+	c.CheckUsed()
 }
 
 func TestAnotherNodeRunsOutOfMemory(t *testing.T) {
