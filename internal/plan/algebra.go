@@ -3,7 +3,9 @@ package plan
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/rdf"
 )
 
 func reads(e sparql.Expr) (vars variables) {
@@ -65,19 +67,6 @@ func compared(e sparql.Expr) (v variable, asText bool) {
 	return noVar, false
 }
 
-// walkPattern visits a pattern and all those inside it, under EXISTS too.
-func walkPattern(pattern sparql.Pattern, visit func(sparql.Pattern)) {
-	visit(pattern)
-	for _, child := range sparql.Children(pattern) {
-		walkPattern(child, visit)
-	}
-	for _, e := range sparql.Exprs(pattern) {
-		for _, inner := range existsIn(e) {
-			walkPattern(inner, visit)
-		}
-	}
-}
-
 func existsIn(e sparql.Expr) (patterns []sparql.Pattern) {
 	sparql.WalkExpr(e, func(e sparql.Expr) bool {
 		if exists, ok := e.(*sparql.Exists); ok {
@@ -100,4 +89,47 @@ func mentions(pattern sparql.Pattern, v variable) bool {
 		t.Name.WalkVars(func(name variable) { own = append(own, name) })
 	}
 	return slices.Contains(own, v) || slices.ContainsFunc(sparql.Exprs(pattern), func(e sparql.Expr) bool { return reads(e).Has(v) })
+}
+
+// AlwaysBound returns some variables that every solution of a pattern binds, whatever the data.
+func AlwaysBound(p sparql.Pattern) (vars exec.Vars) {
+	switch t := p.(type) {
+	case *sparql.BGP, *sparql.PathPattern:
+		return exec.VarsOf(sparql.InScope(t)...)
+	case *sparql.Join:
+		for _, part := range t.Parts {
+			vars = vars.Union(AlwaysBound(part))
+		}
+		return vars
+	case *sparql.Union:
+		vars = AlwaysBound(t.Parts[0])
+		for _, part := range t.Parts[1:] {
+			vars = vars.Intersect(AlwaysBound(part))
+		}
+		return vars
+	case *sparql.Values:
+		for i, v := range t.Vars {
+			if !slices.ContainsFunc(t.Rows, func(row []rdf.Term) bool { return row[i].IsZero() }) {
+				vars = vars.With(v)
+			}
+		}
+		return vars
+	case *sparql.Graph:
+		if vars = AlwaysBound(t.In); t.Name.IsVar() {
+			return vars.With(t.Name.Var)
+		}
+		return vars
+	case *sparql.Group:
+		return AlwaysBound(t.In).Intersect(exec.VarsOf(t.Keys...))
+	case *sparql.Project:
+		return AlwaysBound(t.In).Intersect(exec.VarsOf(t.Vars...))
+	case *sparql.Service:
+		if t.Silent {
+			return nil
+		}
+	}
+	if children := sparql.Children(p); len(children) > 0 {
+		return AlwaysBound(children[0])
+	}
+	return nil
 }

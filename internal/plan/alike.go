@@ -113,7 +113,7 @@ func (u *uses) visit(pattern sparql.Pattern, certain bool) {
 	default:
 		sparql.WalkVars(t, distinguish)
 		u.distinguished = u.distinguished.With(sparql.InScope(t)...)
-		walkPattern(t, func(inner sparql.Pattern) {
+		sparql.WalkPattern(t, func(inner sparql.Pattern) {
 			u.volatile = u.volatile || slices.ContainsFunc(sparql.Exprs(inner), expr.Volatile)
 		})
 		return

@@ -91,6 +91,7 @@ func TestServiceIsSentOnlyWhatCanMatch(t *testing.T) {
 	for pattern, wantValues := range map[string]bool{
 		`{ ?y :p ?z }`: true,
 		`{ { ?y :p ?z } UNION { ?z :q ?y } BIND(1 AS ?w) }`: true,
+		`{ SELECT ?y { ?y :p ?z } GROUP BY ?y }`:            true,
 		`{ ?z :p ?w OPTIONAL { ?y :q ?z } }`:                false,
 		`{ { ?y :p ?z } UNION { ?z :q ?w } }`:               false,
 	} {

@@ -31,33 +31,12 @@ func (p *planner) newService(t *sparql.Service) *service {
 			s.answers = s.answers.With(v)
 		}
 	}
-	s.certain = alwaysBound(t.In).Intersect(s.answers)
+	s.certain = AlwaysBound(t.In).Intersect(s.answers)
 	s.binds, s.mentions = s.answers, s.answers.With(s.endpoint.v)
 	if !t.Silent {
 		s.always = s.certain
 	}
 	return s
-}
-
-// alwaysBound returns some variables that every solution of a pattern binds, whatever the data.
-func alwaysBound(pattern sparql.Pattern) (vars variables) {
-	switch t := pattern.(type) {
-	case *sparql.BGP, *sparql.PathPattern:
-		return exec.VarsOf(sparql.InScope(t)...)
-	case *sparql.Join:
-		for _, part := range t.Parts {
-			vars = vars.Union(alwaysBound(part))
-		}
-	case *sparql.Union:
-		vars = alwaysBound(t.Parts[0])
-		for _, part := range t.Parts[1:] {
-			vars = vars.Intersect(alwaysBound(part))
-		}
-	case *sparql.Values, *sparql.Service, *sparql.Group:
-	default:
-		return alwaysBound(sparql.Children(t)[0])
-	}
-	return vars
 }
 
 func (*service) measure(*planner) size { return size{rows: serviceRows, cost: serviceCost} }

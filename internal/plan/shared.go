@@ -77,7 +77,7 @@ func (p *planner) findTwin(a *aggregation, t *sparql.Group, in graph) *aggregati
 	// The shapes of nested groupings repeat each other, so very many would take quadratic time.
 	const mostGroupings = 32
 	if p.groupings == 0 {
-		walkPattern(p.query.Where, func(pattern sparql.Pattern) {
+		sparql.WalkPattern(p.query.Where, func(pattern sparql.Pattern) {
 			if _, ok := pattern.(*sparql.Group); ok {
 				p.groupings++
 			}

@@ -221,7 +221,7 @@ func (p *planner) graph(t *sparql.Graph) *group {
 
 	// A slice or a total is of one graph's solutions, which a graph column cannot express.
 	mentioned, wholesale := false, false
-	walkPattern(t.In, func(pattern sparql.Pattern) {
+	sparql.WalkPattern(t.In, func(pattern sparql.Pattern) {
 		group, isGroup := pattern.(*sparql.Group)
 		_, isSlice := pattern.(*sparql.Slice)
 		wholesale = wholesale || isSlice || isGroup && len(group.Keys) == 0

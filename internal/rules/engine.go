@@ -191,7 +191,7 @@ func (n *node) graphs(on *state) []batch.ID {
 	if !named {
 		return nil
 	}
-	walk(n.query.Where, func(p sparql.Pattern) {
+	sparql.WalkPattern(n.query.Where, func(p sparql.Pattern) {
 		switch p.(type) {
 		case *sparql.BGP, *sparql.Join, *sparql.Graph, *sparql.Filter, *sparql.Extend, *sparql.Values:
 		default:

@@ -37,7 +37,7 @@ func listOf(block *sparql.Service) sparql.Triple { return block.In.(*sparql.BGP)
 
 func (r *rule) checkLists() {
 	block := r.block()
-	walk(r.query.Where, func(p sparql.Pattern) {
+	sparql.WalkPattern(r.query.Where, func(p sparql.Pattern) {
 		s, ok := p.(*sparql.Service)
 		switch {
 		case !ok:

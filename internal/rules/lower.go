@@ -79,7 +79,7 @@ func branches(p sparql.Pattern, most int) (all []sparql.Pattern) {
 
 // check refuses what could give other answers on the same data, and pins down the aggregates that could.
 func (l *lowering) check() {
-	walk(l.where, func(p sparql.Pattern) {
+	sparql.WalkPattern(l.where, func(p sparql.Pattern) {
 		switch p := p.(type) {
 		case *sparql.BGP:
 			if slices.ContainsFunc(p.Triples, blazegraph.IsReserved) {

@@ -1,11 +1,8 @@
 package rules
 
 import (
-	"slices"
-
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/sparql"
-	"github.com/weft/weft/rdf"
 )
 
 // mapJoined returns a pattern with other parts in the place of those that every solution matches: its triples,
@@ -45,61 +42,9 @@ func replaceJoined(p, old, with sparql.Pattern) sparql.Pattern {
 
 func join(parts ...sparql.Pattern) sparql.Pattern { return &sparql.Join{Parts: parts} }
 
-// alwaysBound returns variables that each solution of a pattern binds.
-func alwaysBound(p sparql.Pattern) (vars exec.Vars) {
-	switch t := p.(type) {
-	case *sparql.BGP, *sparql.PathPattern:
-		return exec.VarsOf(sparql.InScope(t)...)
-	case *sparql.Join:
-		for _, part := range t.Parts {
-			vars = vars.Union(alwaysBound(part))
-		}
-		return vars
-	case *sparql.Union:
-		vars = alwaysBound(t.Parts[0])
-		for _, part := range t.Parts[1:] {
-			vars = vars.Intersect(alwaysBound(part))
-		}
-		return vars
-	case *sparql.Values:
-		for i, v := range t.Vars {
-			if !slices.ContainsFunc(t.Rows, func(row []rdf.Term) bool { return row[i].IsZero() }) {
-				vars = vars.With(v)
-			}
-		}
-		return vars
-	case *sparql.Graph:
-		if vars = alwaysBound(t.In); t.Name.IsVar() {
-			return vars.With(t.Name.Var)
-		}
-		return vars
-	case *sparql.Group:
-		return alwaysBound(t.In).Intersect(exec.VarsOf(t.Keys...))
-	case *sparql.Project:
-		return alwaysBound(t.In).Intersect(exec.VarsOf(t.Vars...))
-	}
-	return alwaysBound(sparql.Children(p)[0])
-}
-
-// walk visits a pattern and all those inside it, under EXISTS too.
-func walk(p sparql.Pattern, visit func(sparql.Pattern)) {
-	visit(p)
-	for _, child := range sparql.Children(p) {
-		walk(child, visit)
-	}
-	for _, e := range sparql.Exprs(p) {
-		sparql.WalkExpr(e, func(e sparql.Expr) bool {
-			if exists, ok := e.(*sparql.Exists); ok {
-				walk(exists.Pattern, visit)
-			}
-			return true
-		})
-	}
-}
-
 // mentioned returns the variables that occur anywhere in a pattern.
 func mentioned(p sparql.Pattern) (vars exec.Vars) {
-	walk(p, func(p sparql.Pattern) {
+	sparql.WalkPattern(p, func(p sparql.Pattern) {
 		switch p.(type) {
 		case *sparql.BGP, *sparql.PathPattern, *sparql.Values, *sparql.Graph, *sparql.Group, *sparql.Project:
 			vars = vars.With(sparql.InScope(p)...)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
 	"github.com/weft/weft/rdf"
@@ -105,7 +106,7 @@ func (h head) made() atom {
 func (r *rule) with(where sparql.Pattern, vars []string) *rule {
 	next, query := *r, *r.query
 	query.Where, query.Vars, next.query = where, vars, &query
-	next.reads, next.always = readsOf(where), alwaysBound(where)
+	next.reads, next.always = readsOf(where), plan.AlwaysBound(where)
 	next.monotone = !slices.ContainsFunc(next.reads, func(r read) bool { return r.negative })
 	return &next
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/rdf"
 )
@@ -61,9 +62,9 @@ func readsOf(p sparql.Pattern) (reads []read) {
 		}
 		return anchored(reads)
 	case *sparql.LeftJoin:
-		return anchored(slices.Concat(readsOf(t.Left), keyedBy(alwaysBound(t.Left), true, append(readsOf(t.Right), existsReads(t.Cond, true)...))))
+		return anchored(slices.Concat(readsOf(t.Left), keyedBy(plan.AlwaysBound(t.Left), true, append(readsOf(t.Right), existsReads(t.Cond, true)...))))
 	case *sparql.Minus:
-		return anchored(slices.Concat(readsOf(t.Left), keyedBy(alwaysBound(t.Left), true, barredAs(t.Right, readsOf(t.Right)))))
+		return anchored(slices.Concat(readsOf(t.Left), keyedBy(plan.AlwaysBound(t.Left), true, barredAs(t.Right, readsOf(t.Right)))))
 	case *sparql.Filter:
 		return withExists(t.In, existsReads(t.Cond, false))
 	case *sparql.Extend:
@@ -83,7 +84,7 @@ func readsOf(p sparql.Pattern) (reads []read) {
 		reads = readsOf(t.In)
 		for i := range reads {
 			if reads[i].joined {
-				reads[i].grouping = &grouping{t.In, i, alwaysBound(t.In)}
+				reads[i].grouping = &grouping{t.In, i, plan.AlwaysBound(t.In)}
 			}
 		}
 		reads = keyedBy(exec.VarsOf(t.Keys...), true, reads)
@@ -109,7 +110,7 @@ func withExists(in sparql.Pattern, inner []read) []read {
 	if len(inner) == 0 {
 		return readsOf(in)
 	}
-	return anchored(slices.Concat(readsOf(in), keyedBy(alwaysBound(in), false, inner)))
+	return anchored(slices.Concat(readsOf(in), keyedBy(plan.AlwaysBound(in), false, inner)))
 }
 
 // keyedBy returns the reads of an inner pattern that is tied to the outside by some variables.

@@ -19,7 +19,7 @@ type chain struct {
 // plain reports whether the body is only triples.
 func (r *rule) plain() bool {
 	plain := true
-	walk(r.query.Where, func(p sparql.Pattern) {
+	sparql.WalkPattern(r.query.Where, func(p sparql.Pattern) {
 		_, triples := p.(*sparql.BGP)
 		_, joins := p.(*sparql.Join)
 		plain = plain && (triples || joins)

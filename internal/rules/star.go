@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/exec"
+	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 )
 
@@ -53,12 +54,12 @@ func (e *engine) star(n *node) *variant {
 func (r *rule) conditionsOnPair(x, y sparql.Node) (conditions []sparql.Expr, ok bool) {
 	ok = distinctVariables(x, y)
 	pair := exec.VarsOf(x.Var, y.Var)
-	walk(r.query.Where, func(p sparql.Pattern) {
+	sparql.WalkPattern(r.query.Where, func(p sparql.Pattern) {
 		switch t := p.(type) {
 		case *sparql.BGP, *sparql.Join:
 		case *sparql.Filter:
 			conditions = append(conditions, conjuncts(t.Cond)...)
-			ok = ok && alwaysBound(t.In).Covers(pair)
+			ok = ok && plan.AlwaysBound(t.In).Covers(pair)
 		default:
 			ok = false
 		}

@@ -39,7 +39,7 @@ func (e *engine) checkTermination(net *network, on *state) {
 
 // computes reports whether the rule can have a term that neither it nor the data has.
 func (r *rule) computes() (computes bool) {
-	walk(r.query.Where, func(p sparql.Pattern) {
+	sparql.WalkPattern(r.query.Where, func(p sparql.Pattern) {
 		bind, ok := p.(*sparql.Extend)
 		computes = computes || ok && invents(bind.Expr)
 	})
@@ -62,7 +62,7 @@ func checkFlows(rules []*rule, equality rdf.Term) {
 	at := func(rule int32, v sparql.Var) int32 { return first[rule] + kinds*int32(v) }
 	for i, r := range rules {
 		first[i+1], resources[i] = first[i]+kinds*int32(len(r.query.Vars)), r.resources()
-		walk(r.query.Where, func(p sparql.Pattern) {
+		sparql.WalkPattern(r.query.Where, func(p sparql.Pattern) {
 			if bind, ok := p.(*sparql.Extend); ok {
 				for _, v := range inputs(bind.Expr).List() {
 					for kind := range int32(kinds) {

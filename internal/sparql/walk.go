@@ -65,6 +65,22 @@ func Exprs(p Pattern) (exprs []Expr) {
 	return exprs
 }
 
+// WalkPattern visits a pattern and all those inside it, under EXISTS too.
+func WalkPattern(p Pattern, visit func(Pattern)) {
+	visit(p)
+	for _, child := range Children(p) {
+		WalkPattern(child, visit)
+	}
+	for _, e := range Exprs(p) {
+		WalkExpr(e, func(e Expr) bool {
+			if exists, ok := e.(*Exists); ok {
+				WalkPattern(exists.Pattern, visit)
+			}
+			return true
+		})
+	}
+}
+
 // WalkExpr visits e and, if visit returns true, its arguments in turn. It does not look inside an [Exists].
 func WalkExpr(e Expr, visit func(Expr) bool) {
 	if e == nil || !visit(e) {
