@@ -65,13 +65,21 @@ func (a *Access) startsWith(vars Vars) bool {
 
 // plan estimates the rows, and reports whether the index can count them, at less cost than a scan.
 func (d *DistinctCount) plan() bool {
-	const fewGroups, rowsEach = 64, 2 * index.TallyRows
+	// A group, or a pending change, costs about as much as scanning so many rows. A few of either cost little anyway.
+	const groupRows, fewGroups = 2 * index.TallyRows, 64
+	const changeRows, fewChanges = index.BlockRows, 1024
 	counter := index.DistinctCounterOf(d.View)
 	if counter == nil {
 		return false
 	}
 	extents := d.Extents(d.Ranges)
-	groups := len(extents)
+	rows, groups, changes := RowsOf(extents), len(extents), 0
+	for _, e := range extents {
+		changes += counter.Pending(d.spanOf(e))
+	}
+	if changes > max(fewChanges, rows/changeRows) {
+		return false
+	}
 	if d.By > 0 {
 		groups = 0
 		for _, e := range extents {
@@ -79,7 +87,7 @@ func (d *DistinctCount) plan() bool {
 		}
 	}
 	d.Rows = float64(groups)
-	return groups <= max(fewGroups, RowsOf(extents)/rowsEach)
+	return groups <= max(fewGroups, rows/groupRows)
 }
 
 func (d *DistinctCount) spanOf(e Extent) index.Span {

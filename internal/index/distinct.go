@@ -12,6 +12,8 @@ type DistinctCounter interface {
 	// Distinct returns how many different values the first columns have among the rows of a span, whose bounds
 	// must be 0 in all other columns.
 	Distinct(s Span, columns int) int
+	// Pending returns about how many of a span's rows were inserted or deleted. Distinct costs a lookup for each.
+	Pending(s Span) int
 }
 
 // DistinctCounterOf returns a view's exact counter, or nil if only a scan can tell.
@@ -71,6 +73,9 @@ func (t *Table) Distinct(s Span, columns int) (count int) {
 	}
 	return count
 }
+
+// Pending implements [DistinctCounter]. It is 0.
+func (t *Table) Pending(Span) int { return 0 }
 
 // heads returns the heads among rows [from, to) of the cursor's file.
 func (c *tableCursor) heads(from, to, columns int) int {
@@ -140,4 +145,13 @@ func (o *Overlay) Distinct(s Span, columns int) int {
 		}
 	}
 	return count
+}
+
+// Pending implements [DistinctCounter]. It counts whole leaves of the tree.
+func (o *Overlay) Pending(s Span) (changes int) {
+	var w walker
+	for w.seek(o.root, &s.Lo); len(w.rest) > 0 && w.rest[0].row.before(&s.Hi); w.nextLeaf() {
+		changes, w.rest = changes+len(w.rest), nil
+	}
+	return changes
 }

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // TestDistinctKeysAreCountedByTheIndex holds each count to the same query with a BIND in the way, which has to scan.
@@ -34,5 +37,52 @@ func TestDistinctKeysAreCountedByTheIndex(t *testing.T) {
 				t.Errorf("%s, %+v: got %.5q, want %.5q", query, opts.Tuning, got, want)
 			}
 		}
+	}
+}
+
+// TestDistinctKeysWithPendingChanges moves subjects to new names, in the default graph and in two named ones.
+func TestDistinctKeysWithPendingChanges(t *testing.T) {
+	const subjects = 3000
+	s := store.OpenMemory()
+	defer s.Close()
+	iri := func(name string, n int) []byte {
+		return termkey.Append(nil, termkey.IRI, fmt.Sprint(namespace, name, n))
+	}
+	statements := func(write func(s, p, o, g []byte) error, name string, from, to int) {
+		for n := from; n < to; n++ {
+			for _, graph := range [][]byte{nil, iri("g", 0), iri("g", 1)} {
+				testkit.Must(t, write(iri(name, n), iri("p", 0), iri("o", n%7), graph))
+				testkit.Must(t, write(iri(name, n), iri("p", 1), iri("o", n), graph))
+			}
+		}
+	}
+	_, err := s.Load(t.Context(), store.LoadOptions{Threads: 1}, func(in *store.Input) error {
+		statements(in.Sinks()[0].Quad, "old", 0, subjects)
+		return nil
+	})
+	testkit.Must(t, err)
+	for _, test := range []struct {
+		deleted, inserted int
+		counted           bool
+	}{{20, 7, true}, {900, 500, false}} {
+		tx, err := s.Begin(t.Context())
+		testkit.Must(t, err)
+		statements(tx.Delete, "old", 0, test.deleted)
+		statements(tx.Insert, "new", 0, test.inserted)
+		snapshot, err := tx.Snapshot()
+		testkit.Must(t, err)
+		tx.Rollback()
+		for body, counted := range map[string]bool{
+			`{ ?x ?p ?o }`: test.counted, `{ ?x :p1 ?o }`: test.counted,
+			`{ GRAPH ?g { ?x ?p ?o } }`: test.counted, `{ GRAPH :g1 { ?x ?p ?o } }`: test.counted,
+			`FROM :g0 FROM :g1 { ?x ?p ?o }`: false,
+		} {
+			query := `SELECT (COUNT(DISTINCT ?x) AS ?n) ` + body
+			got, explained := answer(t, snapshot, query, plan.Options{}), build(t, snapshot, query, plan.Options{}).Explain()
+			if want := row(subjects - test.deleted + test.inserted); got[0] != want || strings.Contains(explained, "distinct count") != counted {
+				t.Errorf("%+v, %s: got %v, want %s\n%s", test, body, got, want, explained)
+			}
+		}
+		snapshot.Close()
 	}
 }
