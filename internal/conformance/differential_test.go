@@ -3,6 +3,7 @@ package conformance
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,9 @@ var (
 	queryCount  = flag.Int("queries", 0, "how many random queries each test compares, if not its default")
 	maxFailures = flag.Int("failures", 3, "how many failures end a random test")
 )
+
+// The tests make much garbage and keep little, so by default the collector would run hundreds of times a second.
+func init() { debug.SetGCPercent(800) }
 
 const (
 	// queriesPerSeed is how many queries run on one set of data.

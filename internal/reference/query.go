@@ -195,7 +195,8 @@ func distinct[T comparable](items []T) []T {
 
 // distinctBy keeps the first item with each key.
 func distinctBy[T any, K comparable](items []T, key func(T) K) (kept []T) {
-	seen := map[K]bool{}
+	seen := make(map[K]bool, len(items))
+	kept = slices.Grow(kept, len(items))
 	for _, item := range items {
 		if k := key(item); !seen[k] {
 			seen[k] = true

@@ -13,12 +13,13 @@ func (s Store) Closure(strata [][]*sparql.Rule) (Store, error) {
 			query.Where = &sparql.Project{In: query.Where, Vars: query.Columns}
 			rules = append(rules, &sparql.Modify{Insert: r.Head, Query: &query})
 		}
-		for known := -1; known != len(s.Quads); {
-			known = len(s.Quads)
-			for _, r := range rules {
-				if _, err := s.modify(r); err != nil {
-					return s, err
-				}
+		for next, idle := 0, 0; idle < len(rules); next++ {
+			known := len(s.Quads)
+			if _, err := s.modify(rules[next%len(rules)]); err != nil {
+				return s, err
+			}
+			if idle++; len(s.Quads) > known {
+				idle = 0
 			}
 		}
 	}

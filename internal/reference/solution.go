@@ -1,10 +1,11 @@
 package reference
 
 import (
-	"fmt"
+	"encoding/binary"
 	"slices"
 
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -23,7 +24,13 @@ func (s solution) terms(vars []sparql.Var) []rdf.Term {
 }
 
 // key is the same for two solutions exactly when they bind the same terms.
-func (s solution) key() string { return fmt.Sprint([]rdf.Term(s)) }
+func (s solution) key() string {
+	var key []byte
+	for _, t := range s {
+		key = append(binary.AppendUvarint(key, uint64(len(termkey.Of(t)))), termkey.Of(t)...)
+	}
+	return string(key)
+}
 
 func (s solution) bindsAny(vars ...sparql.Var) bool {
 	return slices.ContainsFunc(vars, func(v sparql.Var) bool { return !s[v].IsZero() })

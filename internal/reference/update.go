@@ -81,8 +81,8 @@ func unlessSilent(silent bool) error {
 
 func (s *Store) modify(m *sparql.Modify) (Choice, error) {
 	answer, err := s.Database.Query(s.withDataset(m.Query, m.With))
-	if err != nil {
-		return 0, err
+	if err != nil || len(answer.Rows) == 0 {
+		return answer.Choices, err
 	}
 	e := evaluator{run: &run{query: m.Query}}
 	deleted, inserted := map[rdf.Quad]bool{}, []rdf.Quad{}
