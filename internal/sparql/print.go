@@ -18,9 +18,6 @@ func (q *Query) ExprString(e Expr) string { return q.print(e) }
 // PathString writes a property path for people to read.
 func (q *Query) PathString(path *Path) string { return q.print(path) }
 
-// AggregateString writes a set function and its argument for people to read.
-func (q *Query) AggregateString(a Aggregate) string { return q.print(a) }
-
 // PatternString writes a pattern on one line, in the notation of section 18.2.
 func (q *Query) PatternString(p Pattern) string { return q.print(p) }
 
