@@ -1,4 +1,4 @@
-// Package lategc, once imported, puts off the first garbage collection until the heap is twice its usual size.
+// Package lategc puts off the first garbage collection until the heap is twice its usual size. Importing it is enough.
 //
 // Initializing the cluster's libraries allocates just enough to start a collection, which frees little and would be
 // an eighth of a small query's time. This is a package of its own because main is initialized last.
