@@ -77,9 +77,10 @@ func (ij *IndexJoin) wantsTable(w *worker) bool {
 	} else if ij.Merges {
 		toCome = min(toCome, 1)
 	}
-	// Seeking needs no memory, so the table is built only where it leaves plenty.
+	// Seeking needs no memory, so the table is built only where it will not spill.
 	const bytesPerValue = 48
-	return float64(ij.build.spent.Load())*toCome > price && w.memory.Affords(ij.PatternRows*len(ij.Vars)*bytesPerValue)
+	return float64(ij.build.spent.Load())*toCome > price &&
+		(w.memory.Affords(ij.PatternRows*len(ij.Vars)*bytesPerValue) || ij.build.fillsInPlace(w.run))
 }
 
 func (ij *IndexJoin) open(w *worker, next sink) sink {

@@ -15,10 +15,23 @@ func (b *build) fillsInPlace(r *run) bool {
 	if !b.optional {
 		return false
 	}
-	const indexBytes = 32
 	scan := b.pipeline.Source.(*Scan)
-	return scan.View.Exact() && scan.Share.Cut == uncut && !scan.collapses() && scan.Rows > 0 &&
-		!r.outgrows(int(scan.Rows), int(scan.Rows)*(indexBytes+8*len(b.vars)))
+	if !scan.View.Exact() || scan.Share.Cut != uncut || scan.collapses() || scan.Rows == 0 {
+		return false
+	}
+	const indexBytes, startBytes = 32, 4
+	whole, lowest, highest := scan.keySpan()
+	bytes := whole.Rows * (indexBytes + 8*len(b.vars))
+	if isDense(lowest, highest, whole.Rows) {
+		bytes = whole.Rows*(startBytes+8*(len(b.vars)-1)) + int(highest-lowest)/4
+	}
+	return !r.outgrows(whole.Rows, bytes)
+}
+
+// keySpan returns all the rows of an exact access that has some, and the bounds of its first variable.
+func (s *Scan) keySpan() (whole Extent, lowest, highest batch.ID) {
+	whole = s.Extents(nil)[0]
+	return whole, s.firstValueAt(whole.First), s.firstValueAt(whole.First + whole.Rows - 1)
 }
 
 // placedBatch is where a batch of a pattern lies, and how many runs of equal keys it has.
@@ -29,8 +42,7 @@ type placedBatch struct {
 
 func (b *build) fillInPlace(to *flow) (*joinTable, error) {
 	r, scan := to.run, b.pipeline.Source.(*Scan)
-	whole := scan.Extents(nil)[0]
-	lowest, highest := scan.firstValueAt(whole.First), scan.firstValueAt(whole.First+whole.Rows-1)
+	whole, lowest, highest := scan.keySpan()
 	dense := isDense(lowest, highest, whole.Rows)
 	values := newTable(r, b.vars[simd.One(dense):])
 	values.setRows(whole.Rows + 1)
@@ -94,20 +106,36 @@ func joinRuns(r *run, ends []int32, batches []placedBatch) (starts []int32) {
 // first columns of the matches, in which each row's are sorted.
 func (m *matches) searchLists(keys [][]batch.ID) {
 	for _, ids := range keys {
-		for row, id := range ids {
-			if row%listsAhead == 0 {
-				m.prefetch(row, len(ids))
-			}
-			list := m.list(row)
-			from := simd.LowerBound(list, id)
-			to := from
-			if from < len(list) && list[from] == id {
-				if to++; to < len(list) && list[to] == id {
-					to += simd.LowerBound(list[to:], id+1)
-				}
-			}
-			m.start[row], m.count[row] = m.start[row]+int32(from), uint64(to-from)
+		if _, longest := simd.Bounds(m.count); longest > 1 {
+			m.searchFor(ids)
+		} else if longest == 1 {
+			m.compareWith(ids)
 		}
 		m.cols = m.cols[1:]
+	}
+}
+
+func (m *matches) searchFor(ids []batch.ID) {
+	for row, id := range ids {
+		if row%listsAhead == 0 {
+			m.prefetch(row, len(ids))
+		}
+		list := m.list(row)
+		from := simd.LowerBound(list, id)
+		to := from
+		if from < len(list) && list[from] == id {
+			if to++; to < len(list) && list[to] == id {
+				to += simd.LowerBound(list[to:], id+1)
+			}
+		}
+		m.start[row], m.count[row] = m.start[row]+int32(from), uint64(to-from)
+	}
+}
+
+// compareWith is searchFor where no list has several values. An empty one starts at a row of the table too.
+func (m *matches) compareWith(ids []batch.ID) {
+	values, start, count := m.cols[0], m.start[:len(ids)], m.count[:len(ids)]
+	for row, id := range ids {
+		count[row] &= uint64(simd.One(values[start[row]] == id))
 	}
 }

@@ -134,12 +134,13 @@ func (o *ordering) pushCost(from *partial, pt *part, bound []variable, matches f
 		if keyWidth == 0 {
 			return math.Inf(1)
 		}
-		cost, _ := lookupCost(from.rows, w.count(), float64(keyWidth), r.leading(w) == from.sortedBy)
+		listRows := w.count() / max(pt.size.distinctOf(r.leading(w)), 1)
+		cost, _ := lookupCost(from.rows, w.count(), 1+float64(keyWidth-1)*searchShare(listRows), r.leading(w) == from.sortedBy)
 		// What the key leaves open is read, and only then compared.
 		if read := w.covered(len(w.prefix) + keyWidth); slices.ContainsFunc(w.columns, func(position int) bool {
 			return read&(1<<position) == 0 && (r.slots[position].isConstant() || slices.Contains(bound, r.slots[position].v))
 		}) {
-			cost += from.rows * w.count() / max(pt.size.distinctOf(r.leading(w)), 1) * emitCost
+			cost += from.rows * listRows * emitCost
 		}
 		return cost
 	case summary:

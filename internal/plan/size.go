@@ -20,6 +20,8 @@ const (
 	applyCost = 3
 	groupCost = 6
 	sortCost  = 20
+	// newGroupCost is for each group that is not made within one morsel, and so is looked up again to be merged.
+	newGroupCost = 20
 	// furtherKeyCost is for each key of an index lookup but the first.
 	furtherKeyCost = 20
 	outputCost     = 40 // for each column
@@ -113,6 +115,9 @@ func tableFactor(rows, keys float64) float64 {
 	}
 	return keys * keys * min(max(math.Sqrt(rows/cachedRows), 1), mostMisses)
 }
+
+// searchShare returns the share of furtherKeyCost that lists of some length take. One of one row is merely compared.
+func searchShare(listRows float64) float64 { return min(0.1+math.Log2(max(listRows, 1))/2, 1) }
 
 // lookupCost returns the cost of looking up rows in a pattern, and whether a table of it is the way.
 func lookupCost(rows, patternRows, keys float64, sorted bool) (cost float64, builds bool) {
