@@ -97,7 +97,10 @@ func (o *sortOrder) compare(a *table, i int, b *table, j int) int {
 }
 
 func (o *sortOrder) rankValues(t *table, key SortKey, ranks []uint64) {
-	if o.values.Keys(t.cols[slices.Index(t.vars, key.Var)], ranks); !key.Descending {
+	scratch := sorter{run: t.run}
+	defer scratch.free()
+	o.values.Keys(t.cols[slices.Index(t.vars, key.Var)], ranks, func(rows []int32, keys []uint64) { sortRows(&scratch, rows, [][]uint64{keys}) })
+	if !key.Descending {
 		return
 	}
 	for from, to := range batch.Stretches(len(ranks), t.pause) {

@@ -96,7 +96,7 @@ func BenchmarkColumns(b *testing.B) {
 	for _, name := range []string{"integers", "decimals", "doubles", "shuffled"} {
 		perRow(b, "Keys/"+name, columns[name], func() func(*batch.Batch) {
 			o := NewOrder(w.Env)
-			return func(in *batch.Batch) { o.Keys(in.Cols[0], keys) }
+			return func(in *batch.Batch) { o.Keys(in.Cols[0], keys, sortRows) }
 		})
 	}
 }

@@ -3,8 +3,10 @@ package expr
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/rdf"
 )
@@ -58,7 +60,7 @@ func TestOrderAgreesWithTerms(t *testing.T) {
 	forSeeds(t, 1500, func(g *generator) error {
 		ids, o := g.column(pick(g, 1, 3, 16)), NewOrder(g.Env)
 		keys := make([]uint64, len(ids))
-		o.Keys(ids, keys)
+		o.Keys(ids, keys, sortRows)
 		for j, b := range ids {
 			ascending, descending := o.NotAfter(ids, b, false, nil), o.NotAfter(ids, b, true, nil)
 			for i, a := range ids {
@@ -75,4 +77,31 @@ func TestOrderAgreesWithTerms(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func sortRows(rows []int32, keys []uint64) {
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(keys[a], keys[b]) })
+}
+
+func TestTextsThatBeginAlikeAreRanked(t *testing.T) {
+	var terms []rdf.Term
+	for _, start := range []string{"", "a", "abcdefg", "abcdefg\x00", strings.Repeat("é", 9), strings.Repeat("x", 2*deepestByte)} {
+		for _, end := range []string{"", "\x00", "a", "b", "bcdefgh", "bcdefgi", "z"} {
+			terms = append(terms, rdf.String(start+end), rdf.LangString(start+end, "en"), rdf.LangString(start+end, "fr"), rdf.IRI("a:"+start+end))
+		}
+	}
+	w := newWorld(t, terms[:len(terms)/2])
+	terms = slices.Concat(terms, terms, slices.Concat(kinds...))
+	ids, keys := make([]batch.ID, len(terms)), make([]uint64, len(terms))
+	for i, term := range terms {
+		ids[i] = w.id(term)
+	}
+	NewOrder(w.Env).Keys(ids, keys, sortRows)
+	for i, a := range terms {
+		for j, b := range terms {
+			if got, want := cmp.Compare(keys[i], keys[j]), CompareTermValues(a, b); got != want {
+				t.Fatalf("%.40q and %.40q compare as %d, want %d", a, b, got, want)
+			}
+		}
+	}
 }

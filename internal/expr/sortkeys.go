@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"cmp"
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -15,7 +13,7 @@ const signBit = 1 << 63
 
 // Keys sets out[i] to a number for ids[i], such that the numbers compare as [Order.CompareValues] compares
 // the IDs. Only the numbers of one call compare. It sorts only if no formula fits all the IDs.
-func (o *Order) Keys(ids []batch.ID, out []uint64) {
+func (o *Order) Keys(ids []batch.ID, out []uint64, sort RowSorter) {
 	out = out[:len(ids)]
 	first := slices.IndexFunc(ids, func(id batch.ID) bool { return id != batch.Unbound })
 	if first < 0 {
@@ -41,7 +39,7 @@ func (o *Order) Keys(ids []batch.ID, out []uint64) {
 		scale = max(scale, greatestScale(classesOf(ids[from:to])))
 	}
 	if !fits(func(ids []batch.ID, out []uint64) bool { return exactKeys(scale, ids, out) }) && !o.floatKeys(ids, out) {
-		o.rankKeys(ids, out)
+		o.rankKeys(ids, out, sort)
 	}
 }
 
@@ -121,61 +119,4 @@ func floatKey(f float64) uint64 {
 		word = -word
 	}
 	return word ^ signBit
-}
-
-// sortEntry holds enough of a term to settle most comparisons.
-type sortEntry struct {
-	prefix uint64
-	row    int
-	rank   termkey.Tag
-}
-
-// rankKeys works for any terms: it sorts them and numbers their distinct values.
-func (o *Order) rankKeys(ids []batch.ID, out []uint64) {
-	scratch := &Env{Budget: o.env.Budget.Child(), Pause: o.env.Pause}
-	defer scratch.Budget.Close()
-	entries, keys := o.sortEntries(scratch, ids)
-	compared := 0
-	compare := func(x, y sortEntry) int {
-		if compared++; compared%(16*batch.Size) == 0 {
-			o.env.pause()
-		}
-		switch {
-		case x.rank != y.rank:
-			return cmp.Compare(x.rank, y.rank)
-		case x.prefix != y.prefix:
-			return cmp.Compare(x.prefix, y.prefix)
-		case ids[x.row] == ids[y.row]:
-			return 0
-		}
-		return compareValues(o.a.setKey(keys.At(x.row)), o.b.setKey(keys.At(y.row)))
-	}
-	slices.SortFunc(entries, compare)
-	var rank uint64
-	for i, entry := range entries {
-		rank += uint64(bit(i > 0 && compare(entries[i-1], entry) != 0))
-		out[entry.row] = rank
-	}
-}
-
-func (o *Order) sortEntries(scratch *Env, ids []batch.ID) (entries []sortEntry, keys termkey.Column) {
-	grow(scratch, &entries, len(ids))
-	grow(scratch, &keys.Spans, len(ids))
-	for row := range o.env.each(len(ids)) {
-		key, start := o.left.Key(ids[row]), len(keys.Data)
-		copy(grow(scratch, &keys.Data, start+len(key))[start:], key)
-		keys.Spans[row] = termkey.Span{Start: start, End: len(keys.Data)}
-		v := o.a.setKey(keys.At(row))
-		entries[row] = sortEntry{row: row, rank: v.rank()}
-		switch {
-		case v == nil:
-		case v.typed:
-			entries[row].prefix = floatKey(v.Rough())
-		case v.isString():
-			var head [8]byte
-			copy(head[:], v.text)
-			entries[row].prefix = binary.BigEndian.Uint64(head[:])
-		}
-	}
-	return entries, keys
 }
