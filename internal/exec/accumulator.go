@@ -35,7 +35,7 @@ func newAccumulator(r *run, a *Aggregate, keyed bool) accumulator {
 	if keyed {
 		vars = append([]Var{a.Var}, vars...) // the result's column is free to hold the group's number
 	}
-	return &distinctAccumulator{run: r, spec: a, keyed: keyed, inner: inner, seen: newKeyTable(r, vars)}
+	return &distinctAccumulator{run: r, spec: a, keyed: keyed, inner: inner, seen: newRowSet(r, vars, r.storedTerms())}
 }
 
 type counter struct {

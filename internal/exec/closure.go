@@ -61,9 +61,9 @@ type searcher struct {
 
 	starts   *keyTable
 	startOf  []int32 // for each input row
-	reached  *keyTable
-	one      *keyTable // reached, for a single start
-	many     *keyTable // reached, for several: pairs of Search and Next
+	reached  *rowSet
+	one      *rowSet // reached, for a single start
+	many     *rowSet // reached, for several: pairs of Search and Next
 	frontier *table
 	found    *table
 
@@ -76,10 +76,10 @@ type searcher struct {
 }
 
 func (c *Closure) open(w *worker, next sink) sink {
-	r := w.run
+	r, stored := w.run, w.storedTerms()
 	s := &searcher{
 		worker: w, op: c, joiner: newJoiner(w, &c.Joining, next), part: newPicker(r, c.carry),
-		starts: newKeyTable(r, c.Starts), one: newKeyTable(r, []Var{c.Next}), many: newKeyTable(r, []Var{c.Next, c.Search}),
+		starts: newKeyTable(r, c.Starts), one: newRowSet(r, []Var{c.Next}, stored), many: newRowSet(r, []Var{c.Next, c.Search}, stored),
 		frontier: newTable(r, slices.Concat([]Var{c.Node, c.Search}, c.Starts[1:])), found: newTable(r, c.sources()),
 	}
 	s.steps = w.child().inOrder([]Var{c.Next, c.Search}, s.reach).behind(c.Steps)
@@ -96,7 +96,7 @@ func (s *searcher) pushPooled(b *batch.Batch) error {
 	if err := s.searchFrom(column(b, s.op.Starts[0]), nil); err != nil {
 		return err
 	}
-	out, nodes := s.part.all(b), s.one.keys.cols[0]
+	out, nodes := s.part.all(b), s.one.members.cols[0]
 	out.Mult = nil
 	return (&table{run: s.run, vars: []Var{s.op.Binds[0].To}, cols: [][]batch.ID{nodes}}).push(s.worker, out, known, len(nodes), s.joiner.next)
 }
@@ -141,7 +141,7 @@ func (s *searcher) search() error {
 
 func (s *searcher) searchFrom(nodes, searches []batch.ID) error {
 	if s.op.Zero {
-		s.reached.insert([][]batch.ID{nodes, searches}[:len(s.reached.keys.cols)], fit(s.run, &s.numbers, len(nodes)))
+		s.reached.add([][]batch.ID{nodes, searches}[:len(s.reached.members.cols)], len(nodes))
 	}
 	for {
 		known := s.reached.len()
@@ -149,11 +149,11 @@ func (s *searcher) searchFrom(nodes, searches []batch.ID) error {
 		if err := s.frontier.feed(s.steps, s.op.Cost); err != nil {
 			return err
 		}
-		if s.reached.len() == known || !s.op.Repeats || s.overreached() || s.reached == s.one && slices.Contains(s.one.keys.cols[0][known:], s.op.Goal) {
+		if s.reached.len() == known || !s.op.Repeats || s.overreached() || s.reached == s.one && slices.Contains(s.one.members.cols[0][known:], s.op.Goal) {
 			return nil
 		}
-		if nodes, searches = s.reached.keys.cols[0][known:], nil; s.reached == s.many {
-			searches = s.reached.keys.cols[1][known:]
+		if nodes, searches = s.reached.members.cols[0][known:], nil; s.reached == s.many {
+			searches = s.reached.members.cols[1][known:]
 		}
 	}
 }
@@ -175,12 +175,12 @@ func (s *searcher) reach(b *batch.Batch) error {
 	if s.overreached() {
 		return nil
 	}
-	s.reached.insert(columns(&s.cols, b, s.reached.keys.vars), fit(s.run, &s.numbers, b.N))
+	s.reached.add(columns(&s.cols, b, s.reached.members.vars), b.N)
 	return nil
 }
 
 func (s *searcher) join(b *batch.Batch) error {
-	reached := s.reached.keys
+	reached := s.reached.members
 	searchOf := fit(s.run, &s.numbers, reached.rows)
 	if s.reached == s.one {
 		clear(searchOf)

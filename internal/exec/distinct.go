@@ -12,7 +12,7 @@ type distinctAccumulator struct {
 	spec    *Aggregate
 	keyed   bool
 	inner   accumulator
-	seen    *keyTable
+	seen    *rowSet
 	spilled *scatter
 	cols    [][]batch.ID
 	groups  []batch.ID
@@ -20,7 +20,7 @@ type distinctAccumulator struct {
 }
 
 func (d *distinctAccumulator) add(b *batch.Batch, numbers []int32, _ int) {
-	cols := columns(&d.cols, b, d.seen.keys.vars)
+	cols := columns(&d.cols, b, d.seen.members.vars)
 	if d.keyed {
 		cols[0] = fit(d.run, &d.groups, b.N)
 		for i, number := range numbers {
@@ -31,18 +31,18 @@ func (d *distinctAccumulator) add(b *batch.Batch, numbers []int32, _ int) {
 }
 
 func (d *distinctAccumulator) insert(cols [][]batch.ID, rows int) {
-	d.seen.insert(cols, fit(d.run, &d.numbers, rows))
+	d.seen.add(cols, rows)
 	// GROUP_CONCAT keeps the order in which its values came, so its pairs page to disk instead.
-	if n := d.seen.len(); len(cols) > 0 && d.spec.Op != sparql.GroupConcat && d.outgrows(n, n*keyBytes(len(cols))*d.threads) {
+	if len(cols) > 0 && d.spec.Op != sparql.GroupConcat && d.outgrows(d.seen.len(), d.seen.bytes()*d.threads) {
 		d.spill()
 	}
 }
 
 func (d *distinctAccumulator) spill() {
-	if pairs := d.seen.keys.vars; d.spilled == nil {
+	if pairs := d.seen.members.vars; d.spilled == nil {
 		d.spilled = newScatter(d.run, d.parting(pairs, pairs))
 	}
-	d.eachBatch(d.seen.keys, d.spilled.add)
+	d.eachBatch(d.seen.members, d.spilled.add)
 	d.seen.reset()
 }
 
@@ -65,8 +65,8 @@ func (d *distinctAccumulator) merge(from accumulator, into []int32, _ int) {
 		}
 	}
 	other := from.(*distinctAccumulator)
-	d.eachBatch(other.seen.keys, renumbered(func(b *batch.Batch) error {
-		d.insert(columns(&d.cols, b, d.seen.keys.vars), b.N)
+	d.eachBatch(other.seen.members, renumbered(func(b *batch.Batch) error {
+		d.insert(columns(&d.cols, b, d.seen.members.vars), b.N)
 		return nil
 	}))
 	if other.spilled != nil {
@@ -91,7 +91,7 @@ func (d *distinctAccumulator) finish(out []batch.ID) {
 		return nil
 	}
 	if d.spilled == nil {
-		_ = aggregate(d.seen.keys)
+		_ = aggregate(d.seen.members)
 	} else {
 		d.spill()
 		d.seen.free()

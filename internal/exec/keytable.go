@@ -79,7 +79,11 @@ func (t *keyTable) insert(cols [][]batch.ID, numbers []int32) {
 	}
 	t.keys.setRows(known + len(numbers))
 	if len(cols) == 1 {
-		known = t.insertSingles(cols[0], numbers, known)
+		for from := 0; from < len(numbers); from += warmRows {
+			ids := cols[0][from:min(from+warmRows, len(numbers))]
+			t.warmSingles(ids, numbers[from:])
+			known = t.insertSingles(ids, numbers[from:], known)
+		}
 	} else {
 		known = t.insertTuples(cols, numbers, known)
 	}
@@ -260,6 +264,20 @@ func (t *keyTable) warm(hashes []uint64, scratch []int32) {
 	if len(t.slots) > cachedSlots {
 		for i, hash := range hashes {
 			scratch[i] = int32(t.slots[t.home(hash)])
+		}
+	}
+}
+
+// warmSingles is warm for single IDs, which may be in the window.
+func (t *keyTable) warmSingles(ids []batch.ID, scratch []int32) {
+	if window, base := t.window, t.base; len(window) > 2*cachedSlots {
+		for i, id := range ids {
+			scratch[i] = window[min(uint64(id-base), uint64(len(window)-1))]
+		}
+	}
+	if t.hashed > cachedSlots/2 {
+		for i, id := range ids {
+			scratch[i] = int32(t.slots[t.home(mix(0, id))])
 		}
 	}
 }

@@ -134,3 +134,29 @@ func TestSortRowsIsStable(t *testing.T) {
 		}
 	})
 }
+
+func TestRowSetKeepsRowsAsTheyFirstCome(t *testing.T) {
+	eachKeyShape(t, func(t *testing.T, keys *table, keyAt func(int) [2]batch.ID) {
+		set := newRowSet(keys.run, keys.vars, 20_000)
+		defer set.free()
+		for range 2 {
+			set.reset()
+			_ = keys.eachBatch(&batch.Batch{Cols: make([][]batch.ID, 2)}, 0, keys.rows, func(b *batch.Batch) error {
+				set.add(b.Cols[:len(keys.cols)], b.N)
+				return nil
+			})
+			seen := map[[2]batch.ID]bool{}
+			for row := range keys.rows {
+				if key := keyAt(row); !seen[key] {
+					if len(seen) == set.len() || set.members.cols[0][len(seen)] != key[0] {
+						t.Fatalf("row %d is not member %d", row, len(seen))
+					}
+					seen[key] = true
+				}
+			}
+			if len(seen) != set.len() {
+				t.Fatalf("there are %d members, want %d", set.len(), len(seen))
+			}
+		}
+	})
+}
