@@ -79,23 +79,19 @@ type part struct{ number, shared, at, stored, wanted int }
 // partsOf returns, in room, the parts of key i among the suffixes from that of key first, which starts at an
 // offset. Few suffixes have one: only those after which no key shares as little.
 func (b *block) partsOf(room *[blockKeys]part, first, i, at int) []part {
-	var shares, starts [blockKeys]int
 	for next := first; next <= i; next++ {
-		shared, stored := b.entry(next)
-		shares[next], starts[next], at = shared, at, at+stored
+		_, stored := b.entry(next)
+		at += stored
 	}
-	var chosen uint
-	for next, kept := i, MaxKeyBytes; next >= first; next-- {
-		chosen |= uint(shares[next]-kept) >> (bits.UintSize - 1) << (next & (blockKeys - 1))
-		kept = min(kept, shares[next])
+	// Each suffix is written before the parts so far, and stays if it is one.
+	n, kept := blockKeys, MaxKeyBytes
+	for ; i >= first; i-- {
+		shared, stored := b.entry(i)
+		at -= stored
+		room[n-1] = part{i, shared, at, stored, kept - shared}
+		n, kept = n-int(uint(shared-kept)>>(bits.UintSize-1)), min(kept, shared)
 	}
-	parts := room[:bits.OnesCount(chosen)]
-	for n, kept := len(parts)-1, MaxKeyBytes; n >= 0; n-- {
-		number := bits.Len(chosen) - 1
-		shared, stored := b.entry(number)
-		parts[n], kept, chosen = part{number, shared, starts[number], stored, kept - shared}, shared, chosen&^(1<<number)
-	}
-	return parts
+	return room[n:]
 }
 
 // advance decodes up to key i, which is not before p. It reports false if the block is malformed.

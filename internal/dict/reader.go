@@ -70,32 +70,38 @@ func (r *Reader) Find(key []byte) (batch.ID, bool) {
 }
 
 // Intern returns the one ID of a term: inline, else stored or added, else Computed. The empty key gives Unbound.
-func (r *Reader) Intern(key []byte) batch.ID {
+func (r *Reader) Intern(key []byte) batch.ID { return r.intern(key, batch.Computed) }
+
+// HoldOnce is Hold, but all calls of a query give the same ID for the same term. Unlike Intern it does not search the dictionary.
+func (r *Reader) HoldOnce(key []byte) batch.ID { return r.intern(key, batch.Held) }
+
+func (r *Reader) intern(key []byte, class batch.Class) batch.ID {
 	if id, ok := batch.Inline(key); ok || len(key) == 0 {
 		return id
 	}
-	hash := xxh3.Hash(key)
+	hash := xxh3.Hash(key) + uint64(class) // An entry of the other class never has the key's hash.
 	if r.recent == nil {
 		if r.interns++; r.interns == recentAfter {
 			r.recent = new([recentKeys]interned)
 		}
-		return r.internShared(hash, key).id
+		return r.internShared(hash, key, class).id
 	}
 	slot := &r.recent[hash%recentKeys]
 	if !r.terms.holds(slot, hash, key) {
-		*slot = r.internShared(hash, key)
+		*slot = r.internShared(hash, key, class)
 	}
 	return slot.id
 }
 
-func (r *Reader) internShared(hash uint64, key []byte) interned {
+func (r *Reader) internShared(hash uint64, key []byte, class batch.Class) interned {
 	return r.terms.intern(hash, key, func() interned {
 		place := r.keep(key)
-		id, stored := r.terms.lookup(key)
-		if !stored {
-			id = batch.Make(batch.Computed, place)
+		if class == batch.Computed {
+			if id, stored := r.terms.lookup(key); stored {
+				return interned{hash, place, id}
+			}
 		}
-		return interned{hash, place, id}
+		return interned{hash, place, batch.Make(class, place)}
 	})
 }
 

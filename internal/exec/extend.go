@@ -9,6 +9,8 @@ type Extend struct {
 	Estimate
 	Var  Var
 	Expr Expr
+	// Once says that equal values must get equal IDs even if nothing needs the terms' own.
+	Once bool
 
 	carry         []Var
 	needed, asKey bool
@@ -25,9 +27,12 @@ func (x *Extend) idle() bool { return !x.needed }
 
 func (x *Extend) open(w *worker, next sink) sink {
 	p, evaluator := newPicker(w.run, x.carry), x.Expr.Program.NewEvaluator()
+	if x.Once && !x.asKey {
+		evaluator.HoldOnce()
+	}
 	var values []batch.ID
 	return x.Expr.guard(w, x.carry, func(b *batch.Batch) error {
-		evaluator.Eval(b, fit(w.run, &values, b.N), x.asKey)
+		evaluator.Eval(b, fit(w.run, &values, b.N), x.asKey || x.Once)
 		out := p.all(b)
 		out.Cols[x.Var] = values
 		return next(out)

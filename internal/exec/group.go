@@ -35,6 +35,8 @@ type Grouping struct {
 	// Weighs makes it a mere shortcut: the rows that agree on those Keys that are needed become one row,
 	// with the sum of their multiplicities, so that the joins that follow do their work once for all.
 	Weighs bool
+	// Own are variables in which equal terms have equal IDs already, though perhaps not their own.
+	Own Vars
 
 	weights bool
 }
@@ -45,11 +47,15 @@ func (g *Grouping) narrowGrouping(n need) need {
 		g.Keys, g.weights = n.vars.Intersect(VarsOf(g.Keys...)).List(), n.counts
 	}
 	input := need{counts: g.weights}.comparing(g.Keys...)
+	passedOn := n.keys
 	for i := range g.Aggregates {
 		a := &g.Aggregates[i]
 		a.asKey = n.keys.Has(a.Var)
 		picks := a.Op == sparql.Min || a.Op == sparql.Max || a.Op == sparql.Sample
 		input.counts = input.counts || !a.Distinct && !picks
+		if picks && a.asKey {
+			passedOn = passedOn.With(a.Args...)
+		}
 		switch {
 		case a.Expr != nil:
 			input = a.Expr.need(input)
@@ -59,6 +65,7 @@ func (g *Grouping) narrowGrouping(n need) need {
 			input = input.reading(VarsOf(a.Args...))
 		}
 	}
+	input.keys = input.keys.Minus(g.Own.Minus(passedOn))
 	return input
 }
 

@@ -89,6 +89,10 @@ type workspace struct {
 	slots     []int  // of the variables to fetch ahead
 	fetchRows int
 
+	chain []*site
+	keys  dict.Cursor
+	text  value
+
 	gathered    []batch.ID
 	truths      []truth
 	argTruths   []truth
@@ -167,6 +171,13 @@ func (e *Evaluator) Eval(b *batch.Batch, out []batch.ID, asKey bool) {
 	}
 	e.root.identify(e.start(b), out[:b.N], asKey)
 }
+
+// MakesTerms reports whether the program's results are computed, and never the IDs of its variables passed on.
+func (p *Program) MakesTerms() bool { return p.root.function != nil }
+
+// HoldOnce changes what asKey gives, for a program that makes terms: Held IDs, which are equal for equal terms, but
+// not to the terms' own IDs.
+func (e *Evaluator) HoldOnce() { e.writer.once = true }
 
 // column returns the IDs of a variable in a frame's rows.
 func (s *site) column(slot int, f frame) []batch.ID {

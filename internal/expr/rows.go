@@ -26,6 +26,9 @@ func eachRow[T any](s *site, f frame, out []T, m *memo[T], convert func(*value) 
 		ids = s.column(s.slot, f)
 	}
 	remember := ids != nil && (s.shallow || !m.isPast(ids)) && m.admits(s.env, f.n)
+	if !remember && len(ids) > 0 && eachText(s, ids, out, convert) {
+		return
+	}
 	if remember {
 		if s.shallow {
 			ids = s.representatives(ids)

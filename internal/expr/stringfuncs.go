@@ -10,10 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-	"golang.org/x/text/transform"
-
 	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/internal/xsd"
@@ -61,57 +57,39 @@ func offsetOf(text []byte, n int64) int {
 	return i
 }
 
-// substr gives the characters at the positions from start, counted from 1, to before start + length.
-func substr(c *call, args []*value) *value {
-	for _, position := range args[1:] {
-		if !position.typed || !position.Tag.IsInteger() {
-			return nil
-		}
+// stretch is the characters that SUBSTR skips, and those that it then takes.
+type stretch struct {
+	skipped, taken int64
+	known          bool
+}
+
+// set takes the position of the first character, counted from 1, and perhaps a length. It reports whether they are integers.
+func (s *stretch) set(positions []*value) bool {
+	const pastAnyText = 1 << 40
+	if slices.ContainsFunc(positions, func(v *value) bool { return !v.typed || !v.Tag.IsInteger() }) {
+		return false
 	}
-	if !args[0].isString() {
+	start, end := max(positions[0].Exact.Clamp(pastAnyText), 1), int64(pastAnyText)
+	if len(positions) == 2 {
+		end = positions[0].Exact.Add(positions[1].Exact).Clamp(pastAnyText)
+	}
+	*s = stretch{start - 1, end - start, true}
+	return true
+}
+
+func substr(c *call, args []*value) *value {
+	s := stateOf[stretch](c)
+	if (!c.fixed || !s.known) && !s.set(args[1:]) || !args[0].isString() {
 		return nil
 	}
 	text := args[0].text
-	past := int64(len(text)) + 1
-	start := max(args[1].Exact.Clamp(past), 1)
-	text = text[offsetOf(text, start-1):]
-	if len(args) == 3 {
-		text = text[:offsetOf(text, args[1].Exact.Add(args[2].Exact).Clamp(past)-start)]
+	if s.skipped > 0 {
+		text = text[offsetOf(text, s.skipped):]
+	}
+	if s.taken < int64(len(text)) {
+		text = text[:offsetOf(text, s.taken)]
 	}
 	return c.like(args[0], text)
-}
-
-// letterCase is UCASE or LCASE.
-type letterCase struct {
-	first    byte // of the ASCII letters that change
-	newCaser func(language.Tag, ...cases.Option) cases.Caser
-}
-
-var (
-	upperCase = &letterCase{'a', cases.Upper}
-	lowerCase = &letterCase{'A', cases.Lower}
-)
-
-func (l *letterCase) apply(c *call, args []*value) *value {
-	if !args[0].isString() {
-		return nil
-	}
-	text := args[0].text
-	if flipped, ascii := l.flipASCII(c, text); ascii {
-		return c.like(args[0], flipped)
-	}
-	if c.state == nil {
-		c.state = l.newCaser(language.Und)
-	}
-	mapped, _, _ := transform.Append(c.state.(transform.Transformer), c.buffer[:0], text) // it fails only for want of room
-	return c.like(args[0], c.keep(mapped))
-}
-
-// flipASCII returns, in the call's buffer, text with the case of its ASCII letters changed, and whether it is all ASCII.
-func (l *letterCase) flipASCII(c *call, text []byte) (flipped []byte, ascii bool) {
-	const slack = 32 // lets a search take the end a register at a time
-	flipped = c.keep(slices.Grow(c.buffer[:0], len(text)+slack)[:len(text)])
-	return flipped, simd.FlipCase(flipped, text, l.first)
 }
 
 func search(found func(text, part []byte) bool) function {

@@ -197,6 +197,8 @@ type writer struct {
 	// lastID is that of the key that was interned last.
 	lastKey []byte
 	lastID  batch.ID
+	// once has keys held once, and not interned.
+	once bool
 }
 
 // id returns the ID of a value: the term's one ID if asKey, else any that reads back as it.
@@ -218,8 +220,13 @@ func (w *writer) id(v *value, asKey bool) batch.ID {
 		return w.reader.Hold(w.key)
 	}
 	// What is computed of sorted terms, such as their beginnings, mostly repeats.
-	if !bytes.Equal(w.key, w.lastKey) {
-		w.lastID, w.key, w.lastKey = w.reader.Intern(w.key), w.lastKey, w.key
+	if bytes.Equal(w.key, w.lastKey) {
+		return w.lastID
+	}
+	if w.key, w.lastKey = w.lastKey, w.key; w.once {
+		w.lastID = w.reader.HoldOnce(w.lastKey)
+	} else {
+		w.lastID = w.reader.Intern(w.lastKey)
 	}
 	return w.lastID
 }

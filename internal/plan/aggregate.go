@@ -129,7 +129,7 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	written := a
 	a = a.eager(p)
 	keys, distinctArgs := exec.VarsOf(a.keys...), a.distinctArgs()
-	input := goal{vars: keys, stable: g.stable, groupedBy: keys.With(distinctArgs...)}
+	input := goal{vars: keys, stable: g.stable, groupedBy: keys.With(distinctArgs...), groupKeys: keys}
 	concatenates := false
 	for _, each := range a.aggregates {
 		if input = input.reading(exec.VarsOf(each.Args...)); each.Expr != nil {
@@ -206,7 +206,7 @@ func (p *planner) group(s *stream, spec exec.Grouping, inOrder bool, g goal) {
 		keys = keys.Intersect(g.vars)
 	}
 	rows, rowCost := groupCount(s.rows, keys.List(), s.distinctOf), groupCost/2*float64(len(spec.Keys)+len(spec.Aggregates))
-	if s.clustersWithin(keys) {
+	if spec.Own = p.ownKeys(s, &spec); s.clustersWithin(keys) {
 		s.source.(*exec.Scan).Whole = len(s.clusteredBy)
 		s.add(&exec.GroupEachMorsel{Grouping: spec}, rowCost, rows, goal{hurried: true})
 		// Dropping rows before the grouping moves the ends of batches, which the order of a GROUP_CONCAT shows.

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/sparql"
 )
@@ -28,7 +29,8 @@ func (a *aggregation) apart(p *planner, rows float64) (parts []*aggregation) {
 	if len(parts) < 2 || slices.ContainsFunc(a.aggregates, func(each exec.Aggregate) bool { return each.Op == sparql.GroupConcat }) {
 		return nil
 	}
-	if rows < eagerWorth/groupCost+float64(2*len(parts))*p.rowsRead(a.body) && p.method != exec.ForceIndex || !p.maySplit(a.body, len(parts)) {
+	pays := rows >= eagerWorth/groupCost+float64(2*len(parts))*p.rowsRead(a.body) || rows > batch.Size && a.hasOrderForEach()
+	if !pays && p.method != exec.ForceIndex || !p.maySplit(a.body, len(parts)) {
 		return nil
 	}
 	for _, part := range parts {
@@ -39,6 +41,17 @@ func (a *aggregation) apart(p *planner, rows float64) (parts []*aggregation) {
 		part.always, part.mentions = a.always.Intersect(part.binds), part.binds
 	}
 	return parts
+}
+
+// hasOrderForEach reports whether the body is one pattern, and the aggregates want its distinct values, which an index
+// has in order for each variable.
+func (a *aggregation) hasOrderForEach() bool {
+	if len(a.body.relations) != 1 || len(a.body.clauses) > 0 {
+		return false
+	}
+	pattern, isAtom := a.body.relations[0].(*atom)
+	return isAtom && exec.VarsOf(pattern.slots[predicate].v).Covers(exec.VarsOf(a.keys...)) &&
+		slices.ContainsFunc(a.aggregates, func(each exec.Aggregate) bool { return each.Distinct })
 }
 
 // rowsRead returns the size of all the patterns of a group, those of its clauses included.

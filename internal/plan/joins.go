@@ -136,7 +136,7 @@ func (u *union) measure(p *planner) size {
 func (u *union) start(p *planner, filters []*clause, g goal) *stream {
 	source, parts := new(exec.Union), make([]*stream, len(u.parts))
 	var rows, cost float64
-	g.groupedBy = nil
+	g.groupedBy, g.groupKeys = nil, nil
 	p.alternatives(len(parts), func(i int) {
 		parts[i] = u.parts[i].start(p, filters, g)
 		source.Parts = append(source.Parts, parts[i].pipeline())

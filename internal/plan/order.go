@@ -119,6 +119,9 @@ func (o *ordering) total(whole *partial) float64 {
 	if !o.goal.groupedBy.IsEmpty() && !o.goal.groupedBy.Has(whole.sortedBy) {
 		cost += whole.rows * groupCost
 	}
+	if !o.goal.groupKeys.Has(whole.sortedBy) {
+		cost += min(o.mostValues(o.goal.groupKeys, whole.set), whole.rows) * newGroupCost
+	}
 	if o.goal.texts.Has(whole.sortedBy) && whole.rows > batch.Size {
 		cost -= o.readingSaved(whole)
 	}
@@ -131,6 +134,17 @@ func (o *ordering) total(whole *partial) float64 {
 		cost = whole.startup + (cost-whole.startup)*max(min(typicalLimit/max(whole.rows, 1), 1), leastShare)
 	}
 	return cost
+}
+
+// mostValues returns how many values the most varied of some variables has in a set of parts.
+func (o *ordering) mostValues(vars variables, set uint64) (most float64) {
+	for index, v := range o.vars {
+		if vars.Has(v.variable) {
+			_, own := o.narrowest(index, set)
+			most = max(most, own.distinct)
+		}
+	}
+	return most
 }
 
 // readingSaved returns what a plan saves by having its rows in the order of a variable, if that holds strings and the

@@ -142,6 +142,8 @@ func TestPlans(t *testing.T) {
 		{`SELECT * { ?a :link ?b . ?b :link ?c . ?c :link ?a }`, "multiway join"},
 		{`SELECT (COUNT(*) AS ?n) { ?a :link ?b . ?b :link ?c . ?c :link ?d . ?d :link ?e . ?e :link ?f }`, "collapse"},
 		{`SELECT ?a (COUNT(*) AS ?n) { ?a :link ?b } GROUP BY ?a`, "streaming aggregate"},
+		{`SELECT ?b (COUNT(DISTINCT ?a) AS ?n) { ?a :link ?b } GROUP BY ?b`, "streaming aggregate"},
+		{`SELECT (COUNT(DISTINCT ?a) AS ?m) (COUNT(DISTINCT ?b) AS ?n) { ?a :link ?b }`, "?b of {?a :link ?b} in POS"},
 		{`SELECT * { ?a :score ?s ; :link ?b } ORDER BY ?s LIMIT 3`, "top cutoff ?s"},
 		{`SELECT * { ?a :parent ?b OPTIONAL { ?a :score ?s } }`, "join left on ?a"},
 		{`SELECT * { ?a :score 5 OPTIONAL { ?a :link ?b } ?a :parent :n1 }`, "scan {?a :parent :n1}"},
@@ -219,5 +221,23 @@ func TestLargeQueries(t *testing.T) {
 				t.Errorf("got %v, want %d", got, nodes-1)
 			}
 		})
+	}
+}
+
+func TestComputedKeysAreStoredTermsToLaterJoins(t *testing.T) {
+	const groups = `{ SELECT ?k (COUNT(DISTINCT STR(?a)) AS ?n) { ?a :link ?b } GROUP BY (IRI(STR(?b)) AS ?k) }`
+	for query, plain := range map[string]string{
+		groups:                               `{ SELECT ?k (COUNT(*) AS ?n) { ?a :link ?k } GROUP BY ?k }`,
+		groups + ` ?k :score 7`:              `{ SELECT ?k (COUNT(*) AS ?n) { ?a :link ?k } GROUP BY ?k } ?k :score 7`,
+		groups + ` FILTER(?k IN (:n1, :n2))`: `{ SELECT ?k (COUNT(*) AS ?n) { ?a :link ?k } GROUP BY ?k } FILTER(?k IN (:n1, :n2))`,
+	} {
+		want := answer(t, testNetwork().snapshot, "SELECT ?k ?n { "+plain+" }", plan.Options{})
+		slices.Sort(want)
+		for _, opts := range settings {
+			got := answer(t, testNetwork().snapshot, "SELECT ?k ?n { "+query+" }", opts)
+			if slices.Sort(got); len(got) == 0 || !slices.Equal(got, want) {
+				t.Errorf("%s, %+v: got %d rows, want %d", query, opts.Tuning, len(got), len(want))
+			}
+		}
 	}
 }

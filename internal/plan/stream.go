@@ -17,6 +17,8 @@ type goal struct {
 	hurried bool
 	// groupedBy are variables by any of which it would like the rows to be clustered.
 	groupedBy variables
+	// groupKeys are those of groupedBy that the groups are made by. The others only help a DISTINCT before them.
+	groupKeys variables
 	// topBy is the variable by which it wants only the first rows. Once that is bound, most are dropped.
 	topBy variables
 	// texts are the variables whose terms it reads from the dictionary.

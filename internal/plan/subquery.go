@@ -89,7 +89,7 @@ func (q *subquery) start(p *planner, filters []*clause, g goal) *stream {
 		input = input.reading(q.binds)
 	}
 	if groups {
-		input.groupedBy = q.binds
+		input.groupedBy, input.groupKeys = q.binds, q.binds
 	} else if !sorts {
 		input.ordered, input.hurried = true, true
 	} else if q.hasSlice && !q.distinct {

@@ -1,14 +1,13 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// SYMBOL writes the text of a code that is no escape, and moves DI past it.
+// SYMBOL writes the text of the ith of eight codes that are no escapes. It moves DI on by one less than its length.
 #define SYMBOL(i) \
 	MOVBLZX i(SI), AX;                     \
 	MOVQ    (R8)(AX*8), DX;                \
 	MOVBLZX const_lengthsAt(R8)(AX*1), AX; \
-	MOVQ    DX, (DI);                      \
+	MOVQ    DX, i(DI);                     \
 	ANDL    $7, AX;                        \
-	INCL    AX;                            \
 	ADDQ    AX, DI
 
 // func decode(t *Table, out, codes []byte, escaped bool) (n int, pending bool)
@@ -41,6 +40,7 @@ eight:
 	SYMBOL(5)
 	SYMBOL(6)
 	SYMBOL(7)
+	ADDQ $8, DI
 	ADDQ $8, SI
 	SUBQ $8, BX
 	JMP  eight
