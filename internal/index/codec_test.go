@@ -95,6 +95,22 @@ func TestFixture(t *testing.T) {
 	checkCursor(t, rand.New(rand.NewPCG(1, 0)), table, rows, TripleWidth)
 }
 
+// TestTallies pins the part of the format that the fixture has too few rows for.
+func TestTallies(t *testing.T) {
+	rows := make([]Key, 2*TallyRows+1)
+	for i := range rows {
+		rows[i] = Key{batch.ID(i / 1000), batch.ID(i / 2), batch.ID(i)}
+	}
+	var want []byte
+	for _, count := range []uint64{5, 2048, 9, 4096} {
+		want = binary.LittleEndian.AppendUint64(want, count)
+	}
+	content := contentOf(writeFile(t, rows, TripleWidth, len(rows)))
+	if got := content[len(content)-trailerSize-len(want):][:len(want)]; !slices.Equal(got, want) {
+		t.Errorf("the tallies are %v, want %v", got, want)
+	}
+}
+
 func TestSize(t *testing.T) {
 	var perTriple float64
 	for _, p := range permute(shop(50_000)) {
@@ -194,6 +210,7 @@ func readDamaged(t *testing.T, content []byte) (noticed bool) {
 			if table.Len() > 0 {
 				c.Seek(table.KeyAt(0))
 				c.Seek(table.KeyAt(table.Len() - 1))
+				table.Distinct(Span{table.KeyAt(table.Len() / 2), Prefixed().Hi}, 2)
 			}
 			return nil
 		})
