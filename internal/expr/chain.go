@@ -32,6 +32,7 @@ func eachText[T any](s *site, ids []batch.ID, out []T, convert func(*value) T) b
 	if lowest, highest := simd.Bounds(ids); w.chain == nil || !v.section.Contains(lowest) || !v.section.Contains(highest) {
 		return false
 	}
+	v.reads++ // The results that the links keep for the last term read are about to be overwritten.
 	text, start, previous := w.text.setText(v.tag, v.qualifier, nil), v.textStart, batch.Unbound
 	var result T
 	for i, id := range ids {

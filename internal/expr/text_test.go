@@ -57,3 +57,29 @@ func TestChainsOverSortedTextsAgreeWithTerms(t *testing.T) {
 		}
 	}
 }
+
+// The ends of each batch have a number that no vector holds, and its first text is the last of the batch before.
+func TestChainLeavesNoStaleResultForSingleRows(t *testing.T) {
+	const text, rows = `STRLEN(?a) + ?b`, 100
+	var terms []rdf.Term
+	for i := range 3 * sectionReads {
+		terms = append(terms, rdf.String(fmt.Sprintf("%04d%*s", i, i%7, "")))
+	}
+	w := newWorld(t, terms)
+	tree, e, huge := parse(text), w.evaluator(text), w.id(parseTerm("1000000000000000000000000"))
+	b, out := &batch.Batch{N: rows, Cols: [][]batch.ID{make([]batch.ID, rows), make([]batch.ID, rows)}}, make([]batch.ID, rows)
+	fill(b.Cols[1], batch.Number(batch.Integer, 1))
+	b.Cols[1][0], b.Cols[1][rows-1] = huge, huge
+	for first := 0; first+rows <= len(terms); first += rows - 1 {
+		for i := range rows {
+			b.Cols[0][i] = w.id(terms[first+i])
+		}
+		e.Eval(b, out, false)
+		for i := range rows {
+			row := []rdf.Term{terms[first+i], w.term(b.Cols[1][i])}
+			if got, want := w.term(out[i]), w.obvious(tree, row); got != want {
+				t.Fatal(mismatch(text, row, got, want))
+			}
+		}
+	}
+}
