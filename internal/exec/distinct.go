@@ -48,11 +48,10 @@ func (d *distinctAccumulator) spill() {
 
 // eachBatch pushes a table's rows to a sink that fails only by aborting.
 func (d *distinctAccumulator) eachBatch(t *table, next sink) {
-	b := d.newBatch()
-	for from := 0; from < t.rows; from += d.batchSize {
+	_ = t.eachBatch(d.newBatch(), 0, t.rows, func(b *batch.Batch) error {
 		d.pause()
-		_ = next(t.view(b, from, min(from+d.batchSize, t.rows)))
-	}
+		return next(b)
+	})
 }
 
 func (d *distinctAccumulator) merge(from accumulator, into []int32, _ int) {

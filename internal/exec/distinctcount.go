@@ -102,17 +102,13 @@ func (d *DistinctCount) narrow(n need) need {
 
 func (d *DistinctCount) feed(to *flow) error {
 	counter, groups := index.DistinctCounterOf(d.View), newTable(to.run, d.Vars[:d.By])
-	if d.counts {
-		groups.keepMultiplicities()
-	}
 	for _, e := range d.Extents(d.Ranges) {
 		for rest := d.spanOf(e); ; {
 			group, ok := d.firstGroup(rest)
 			if !ok {
 				break
 			}
-			at := groups.rows
-			groups.setRows(at + 1)
+			at := groups.extend(1, d.counts)
 			for i, col := range groups.cols {
 				col[at] = group.Lo[len(d.Prefix)+i]
 			}

@@ -57,7 +57,7 @@ func (d *distributor) isEven(s *Scan, extents []Extent) bool {
 		for ; at >= before+extents[0].Rows; extents = extents[1:] {
 			before += extents[0].Rows
 		}
-		if slot := d.ship.Partitions.slotOf(s.firstValueAt(extents[0].First + at - before)); slot != last {
+		if slot := d.ship.Partitions.slotOf(s.FirstValueAt(extents[0].First + at - before)); slot != last {
 			run, last = 0, slot
 		}
 		if run++; run > crowdedSamples {

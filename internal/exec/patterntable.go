@@ -31,7 +31,7 @@ func (b *build) fillsInPlace(r *run) bool {
 // keySpan returns all the rows of an exact access that has some, and the bounds of its first variable.
 func (s *Scan) keySpan() (whole Extent, lowest, highest batch.ID) {
 	whole = s.Extents(nil)[0]
-	return whole, s.firstValueAt(whole.First), s.firstValueAt(whole.First + whole.Rows - 1)
+	return whole, s.FirstValueAt(whole.First), s.FirstValueAt(whole.First + whole.Rows - 1)
 }
 
 // placedBatch is where a batch of a pattern lies, and how many runs of equal keys it has.

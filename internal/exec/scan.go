@@ -39,6 +39,9 @@ func (a *Access) key() (key index.Key) {
 	return key
 }
 
+// FirstValueAt returns the value of the first variable in the row of a rank.
+func (a *Access) FirstValueAt(rank int) batch.ID { return a.View.KeyAt(rank)[len(a.Prefix)] }
+
 // Extent is the rows of an access whose first variable is in a range.
 type Extent struct {
 	batch.Range

@@ -42,7 +42,7 @@ func (s *Scan) pieces(p *partitioning, extents []Extent) (pieces []piece) {
 			add(uint64(e.First), uint64(e.First+e.Rows), s.Share.RankShift)
 		default:
 			if s.View.Exact() {
-				e.Lo, e.Hi = s.firstValueAt(e.First), s.firstValueAt(e.First+e.Rows-1)+1
+				e.Lo, e.Hi = s.FirstValueAt(e.First), s.FirstValueAt(e.First+e.Rows-1)+1
 			}
 			for _, known := range []batch.Range{p.Stored, p.Added} {
 				add(uint64(max(e.Lo, known.Lo)), uint64(min(e.Hi, known.Hi)), p.Shift)
@@ -51,8 +51,6 @@ func (s *Scan) pieces(p *partitioning, extents []Extent) (pieces []piece) {
 	}
 	return pieces
 }
-
-func (s *Scan) firstValueAt(rank int) batch.ID { return s.View.KeyAt(rank)[len(s.Prefix)] }
 
 // pieceStart returns the key at which a piece starts, or after the last the key at which that ends.
 func (s *Scan) pieceStart(pieces []piece, i int) index.Key {

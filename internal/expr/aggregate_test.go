@@ -28,9 +28,9 @@ func (w *world) obviousAggregate(op sparql.AggregateOp, values []rdf.Term) rdf.T
 		}
 		return rdf.String(strings.Join(texts, ", "))
 	case op == sparql.Min && len(values) > 0:
-		return slices.MinFunc(values, CompareTerms)
+		return slices.MinFunc(values, compareTerms)
 	case op == sparql.Min || op == sparql.Max:
-		return slices.MaxFunc(append(values, rdf.Term{}), CompareTerms)
+		return slices.MaxFunc(append(values, rdf.Term{}), compareTerms)
 	}
 	sum := parseTerm("0")
 	for _, v := range values {

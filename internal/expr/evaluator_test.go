@@ -10,11 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weft/weft/internal/xsd"
-
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/expr/xregexp"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/xsd"
 	"github.com/weft/weft/rdf"
 )
 

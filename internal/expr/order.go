@@ -27,7 +27,7 @@ func (s *sections) search(all []dict.Section, id batch.ID) {
 	s.last = &all[sort.Search(len(all), func(i int) bool { return all[i].Hi > id })]
 }
 
-// Order sorts IDs as [CompareTerms] and [CompareTermValues] sort their terms. It is for one goroutine.
+// Order sorts IDs as [CompareTermValues] sorts their terms. It is for one goroutine.
 type Order struct {
 	env         *Env
 	sections    sections

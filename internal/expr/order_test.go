@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -24,12 +25,12 @@ func TestOrderOfKinds(t *testing.T) {
 
 func TestOrderIsTotalAndAgreesWithLessThan(t *testing.T) {
 	w, terms := newWorld(t, nil), slices.Concat(kinds...)
-	slices.SortFunc(terms, CompareTerms)
+	slices.SortFunc(terms, compareTerms)
 	terms = slices.Compact(terms)
 	for i, a := range terms {
 		for j, b := range terms {
 			less, _ := Truth(w.apply(sparql.OpLess, a, b))
-			if CompareTerms(a, b) != cmp.Compare(i, j) || less && CompareTermValues(a, b) >= 0 {
+			if compareTerms(a, b) != cmp.Compare(i, j) || less && CompareTermValues(a, b) >= 0 {
 				t.Fatalf("%v and %v are out of order", a, b)
 			}
 		}
@@ -70,13 +71,18 @@ func TestOrderAgreesWithTerms(t *testing.T) {
 					o.Compare(a, b), o.CompareValues(a, b), cmp.Compare(keys[i], keys[j]),
 					slices.Contains(ascending, int32(i)), slices.Contains(descending, int32(i)),
 				}
-				if want := [...]any{CompareTerms(x, y), order, order, order <= 0, order >= 0}; got != want {
+				if want := [...]any{compareTerms(x, y), order, order, order <= 0, order >= 0}; got != want {
 					return mismatch("Compare, CompareValues, Keys, NotAfter up and down", []rdf.Term{x, y}, got, want)
 				}
 			}
 		}
 		return nil
 	})
+}
+
+// compareTerms is a total order that agrees with ORDER BY. Terms of equal value go by their keys.
+func compareTerms(a, b rdf.Term) int {
+	return cmp.Or(CompareTermValues(a, b), strings.Compare(termkey.Of(a), termkey.Of(b)))
 }
 
 func sortRows(rows []int32, keys []uint64) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/termkey"
@@ -29,11 +28,6 @@ func Apply(env *Env, c *sparql.Call, args []rdf.Term) rdf.Term {
 func Truth(t rdf.Term) (value, ok bool) {
 	outcome := termValue(t).truth()
 	return outcome == isTrue, outcome != isError
-}
-
-// CompareTerms is a total order that agrees with ORDER BY. Terms of equal value go by their keys.
-func CompareTerms(a, b rdf.Term) int {
-	return cmp.Or(CompareTermValues(a, b), strings.Compare(termkey.Of(a), termkey.Of(b)))
 }
 
 // CompareTermValues is the order of ORDER BY, in which 1 and 1.0 tie: unbound, blank nodes, IRIs, literals,

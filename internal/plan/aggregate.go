@@ -121,6 +121,10 @@ func (a *aggregation) distinctArgs() []variable {
 	return a.aggregates[0].Args
 }
 
+func (a *aggregation) concatenates() bool {
+	return slices.ContainsFunc(a.aggregates, func(each exec.Aggregate) bool { return each.Op == sparql.GroupConcat })
+}
+
 func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	// A filter on the keys may spare it most of the work, which sharing would not.
 	if p.shapes[a.shape] > 1 && !slices.ContainsFunc(filters, func(c *clause) bool { return exec.VarsOf(a.keys...).Covers(c.mentions) }) {
@@ -130,15 +134,14 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	a = a.eager(p)
 	keys, distinctArgs := exec.VarsOf(a.keys...), a.distinctArgs()
 	input := goal{vars: keys, stable: g.stable, groupedBy: keys.With(distinctArgs...), groupKeys: keys}
-	concatenates := false
 	for _, each := range a.aggregates {
 		if input = input.reading(exec.VarsOf(each.Args...)); each.Expr != nil {
 			if input = input.reading(each.Expr.Reads); exprCost(each.Expr.Source, noVar) > farStringCost {
 				input.texts = input.texts.Union(each.Expr.Reads)
 			}
 		}
-		concatenates = concatenates || each.Op == sparql.GroupConcat
 	}
+	concatenates := a.concatenates()
 	input.ordered = concatenates && g.stable
 
 	extreme, lowest, highest := a.extremes()
@@ -147,14 +150,7 @@ func (a *aggregation) start(p *planner, filters []*clause, g goal) *stream {
 	}
 
 	// A filter on keys alone keeps or drops whole groups, so it can go first.
-	var before, after []*clause
-	for _, c := range filters {
-		if keys.Covers(c.mentions) {
-			before = append(before, c)
-		} else {
-			after = append(after, c)
-		}
-	}
+	before, after := divide(filters, func(c *clause) bool { return keys.Covers(c.mentions) })
 	s := a.body.start(p, before, input)
 	if parts := written.apart(p, s.rows); parts != nil {
 		s = a.joinParts(p, parts, before, g)
@@ -229,8 +225,5 @@ func (p *planner) group(s *stream, spec exec.Grouping, inOrder bool, g goal) {
 	for _, a := range spec.Aggregates {
 		s.binds = s.binds.With(a.Var)
 	}
-	if g.ordered && s.shuffled {
-		p.sort(s, nil, sparql.NoLimit, true)
-		s.ordered = false
-	}
+	p.steady(s, g)
 }

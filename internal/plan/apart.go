@@ -5,7 +5,6 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/exec"
-	"github.com/weft/weft/internal/sparql"
 )
 
 // Aggregates of different variables need every combination of their values in one row, which for the branches of
@@ -26,7 +25,7 @@ func (a *aggregation) apart(p *planner, rows float64) (parts []*aggregation) {
 		parts[at].aggregates = append(parts[at].aggregates, each)
 	}
 	// GROUP_CONCATs are expected to list their values in step.
-	if len(parts) < 2 || slices.ContainsFunc(a.aggregates, func(each exec.Aggregate) bool { return each.Op == sparql.GroupConcat }) {
+	if len(parts) < 2 || a.concatenates() {
 		return nil
 	}
 	pays := rows >= eagerWorth/groupCost+float64(2*len(parts))*p.rowsRead(a.body) || rows > batch.Size && a.hasOrderForEach()

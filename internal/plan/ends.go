@@ -47,8 +47,7 @@ func (p *planner) readOnlyEnds(s *stream, v variable, n uint64, lowest, highest 
 			return
 		}
 	}
-	valueAt := func(rank int) batch.ID { return scan.View.KeyAt(rank)[len(scan.Prefix)] }
-	order, ends := expr.NewOrder(p.env), []batch.Range{}
+	order, valueAt, ends := expr.NewOrder(p.env), scan.FirstValueAt, []batch.Range{}
 	for _, extent := range scan.Extents(scan.Ranges) {
 		for rank, end := extent.First, extent.First+extent.Rows; rank < end; {
 			p.spend()

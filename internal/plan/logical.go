@@ -102,6 +102,18 @@ func (c *clause) hasSlice() bool {
 	return c.body != nil && c.body.sliced || slices.ContainsFunc(c.conditions, (*clause).hasSlice)
 }
 
+// divide returns the clauses that pass a test, and the others.
+func divide(clauses []*clause, test func(*clause) bool) (passed, others []*clause) {
+	for _, c := range clauses {
+		if test(c) {
+			passed = append(passed, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return passed, others
+}
+
 func groupOf(relations ...relation) *group {
 	g := new(group)
 	for _, r := range relations {

@@ -134,10 +134,7 @@ func (r *reuse) start(p *planner, filters []*clause, g goal) *stream {
 	for _, b := range r.names {
 		s.distinct[b.To] = c.result.distinctOf(b.From)
 	}
-	if g.ordered && s.shuffled && !s.ordered {
-		p.sort(s, nil, sparql.NoLimit, true)
-		s.ordered = false
-	}
+	p.steady(s, g)
 	p.lowerClauses(s, filters, g)
 	return s
 }

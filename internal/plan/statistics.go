@@ -73,7 +73,7 @@ func sampleDistinct(access *exec.Access, first, rows int) float64 {
 func sampleValues(access *exec.Access, ranges []batch.Range, n int) []batch.ID {
 	sample := make([]batch.ID, 0, n)
 	sampleRanks([][]exec.Extent{access.Extents(ranges)}, n, func(_, rank int) {
-		sample = append(sample, access.View.KeyAt(rank)[len(access.Prefix)])
+		sample = append(sample, access.FirstValueAt(rank))
 	})
 	return sample
 }

@@ -135,6 +135,15 @@ func (p *planner) sort(s *stream, keys []exec.SortKey, limit uint64, total bool)
 	s.sortedBy, s.ordered, s.shuffled = noVar, true, !total
 }
 
+// steady sorts rows whose order may differ from run to run, if their consumer needs the same one and the query has
+// asked for none.
+func (p *planner) steady(s *stream, g goal) {
+	if g.ordered && s.shuffled && !s.ordered {
+		p.sort(s, nil, sparql.NoLimit, true)
+		s.ordered = false
+	}
+}
+
 func (s *stream) slice(offset, limit uint64, distinct bool) {
 	s.restart(&exec.Slice{In: s.pipeline(), Offset: offset, Limit: limit, Vars: s.binds, Distinct: distinct}, min(s.rows, float64(limit)))
 	s.ordered = true

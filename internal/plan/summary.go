@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/exec"
-	"github.com/weft/weft/internal/sparql"
 )
 
 // summary is a subquery that needs all its body's rows. If it groups them and is joined on its keys, a few
@@ -18,7 +17,7 @@ type summary interface {
 
 func (a *aggregation) grouping() (*group, exec.Grouping) {
 	// The order of the body's rows shows in a GROUP_CONCAT, and pushing rows in would change it.
-	if slices.ContainsFunc(a.aggregates, func(each exec.Aggregate) bool { return each.Op == sparql.GroupConcat }) {
+	if a.concatenates() {
 		return nil, exec.Grouping{}
 	}
 	return a.body, exec.Grouping{Keys: a.keys, Aggregates: slices.Clone(a.aggregates)}

@@ -39,14 +39,7 @@ func (u *unfolding) measure(p *planner) size {
 }
 
 func (u *unfolding) start(p *planner, filters []*clause, g goal) *stream {
-	var before, after []*clause
-	for _, c := range filters {
-		if c.mentions.Has(u.source.Vars[0]) {
-			after = append(after, c)
-		} else {
-			before = append(before, c)
-		}
-	}
+	after, before := divide(filters, func(c *clause) bool { return c.mentions.Has(u.source.Vars[0]) })
 	s, impl := u.body.start(p, before, g.inner().reading(u.body.binds)), u.source.Impl.(Unfolding)
 	step := &exec.Unfold{Name: u.source.Name, Var: u.source.Vars[0], NewUnfolder: func(terms *dict.Terms) exec.Unfolder {
 		return impl.NewUnfolder(terms, p.snapshot.Memo())
