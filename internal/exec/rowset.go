@@ -44,8 +44,7 @@ func (s *rowSet) add(cols [][]batch.ID, rows int) {
 	}
 	r := s.members.run
 	s.index.insert(cols, fit(r, &s.numbers, rows))
-	// Sorted IDs need no index at all.
-	if len(cols) == 1 && s.index.indexed && s.len() >= r.batchSize && s.len()*markedShare > s.stored && r.memory.Affords(s.stored/8*r.threads) {
+	if len(cols) == 1 && s.len() >= r.batchSize && s.len()*markedShare > s.stored && r.memory.Affords(s.stored/8*r.threads) {
 		s.startMarks()
 	}
 }

@@ -220,7 +220,7 @@ func (a *atom) scan(p *planner, w *way, ranges []batch.Range) *stream {
 	s := newStream(&exec.Scan{Access: access, Ranges: ranges}, rows, rows*scanCost)
 	check(s)
 	s.rows = min(s.rows, sz.rows)
-	s.learn(sz)
+	s.learnFrom(a, sz)
 	if s.sortedBy = a.leading(w); s.sortedBy != noVar {
 		s.distinct[s.sortedBy] = max(s.distinct[s.sortedBy]*rows/max(w.count(), 1), 1)
 		// Few values would make few morsels.
@@ -255,7 +255,7 @@ func (a *atom) push(p *planner, s *stream, filters []*clause, g goal) {
 	}
 	s.add(step, (cost+rows*emitCost)/max(s.rows, 1), rows, g)
 	check(s)
-	s.learn(sz)
+	s.learnFrom(a, sz)
 	p.lowerClauses(s, filters, g)
 }
 

@@ -26,9 +26,12 @@ const (
 // pair is two parts of an ordering, and the variable on which they join.
 type pair struct{ first, second, variable int }
 
+// theInput stands among the parts of a pair for the rows that they are joined with.
+const theInput = -1
+
 // addKey adds a variable to the estimate of a join of a plan with other parts, in which it has so many values.
 func (o *ordering) addKey(estimate *joinRows, index int, from *partial, others uint64, distinct float64) {
-	if domain := o.sampledDomain(index, from.set, others); domain > 0 && !o.input.binds.Has(o.vars[index].variable) {
+	if domain := o.sampledDomain(index, from.set, others); domain > 0 {
 		estimate.onDomain(domain)
 	} else {
 		estimate.on(from.distinct[index], distinct)
@@ -49,25 +52,29 @@ func (o *ordering) narrowest(index int, set uint64) (part int, own partVar) {
 	return part, own
 }
 
-// sampledDomain returns of how many pairs of rows, from two sets of parts, one agrees on a variable. It
-// returns 0 if that has not been sampled.
+// sampledDomain returns of how many pairs of rows, from two sets of parts, one agrees on a variable. If the input
+// binds it, that stands in for the first set. It returns 0 if that has not been sampled.
 func (o *ordering) sampledDomain(index int, left, right uint64) float64 {
 	if o.samplesLeft == 0 && o.domains == nil {
 		return 0
 	}
-	first, pv := o.narrowest(index, left)
-	second, _ := o.narrowest(index, right)
-	if first < 0 || second < 0 {
+	v := o.vars[index].variable
+	first, _ := o.narrowest(index, left)
+	second, pv := o.narrowest(index, right)
+	if o.input.binds.Has(v) {
+		first = theInput
+	} else if first < 0 {
+		return 0
+	}
+	if second < 0 {
 		return 0
 	}
 	key := pair{min(first, second), max(first, second), index}
 	domain, known := o.domains[key]
 	if !known && o.samplesLeft > 0 {
-		a, aIsAtom := o.parts[key.first].relation.(*atom)
-		b, bIsAtom := o.parts[key.second].relation.(*atom)
-		if aIsAtom && bIsAtom {
+		if a, b := o.patternOf(key.first, v), o.patternOf(key.second, v); a != nil && b != nil {
 			o.samplesLeft--
-			domain = o.joinDomain(a, b, o.vars[index].variable)
+			domain = o.joinDomain(a, b, v)
 		}
 		if o.domains == nil {
 			o.domains = make(map[pair]float64)
@@ -76,6 +83,15 @@ func (o *ordering) sampledDomain(index int, left, right uint64) float64 {
 	}
 	// The variable's filters have been taken off both sides, and so come off its values too.
 	return domain * pv.kept
+}
+
+// patternOf returns the pattern that gives a part, or the input, its values of a variable, or nil.
+func (o *ordering) patternOf(part int, v variable) *atom {
+	if part == theInput {
+		return o.input.originOf(v)
+	}
+	a, _ := o.parts[part].relation.(*atom)
+	return a
 }
 
 // joinSide names a pattern, and a position in it, whatever the query.

@@ -109,11 +109,11 @@ func joinedRows(s *stream, sz size, binds variables) float64 {
 // tableFactor returns what a table of so many rows multiplies the costs of building and probing by. One key is
 // mostly looked up in a bitmap. Several are hashed, and then each row misses the cache once the table is large.
 func tableFactor(rows, keys float64) float64 {
-	const cachedRows, mostMisses = 1 << 15, 4
+	const cachedRows, mostMisses = 1 << 16, 2.5
 	if keys < 2 {
 		return 1
 	}
-	return keys * keys * min(max(math.Sqrt(rows/cachedRows), 1), mostMisses)
+	return keys * min(max(math.Sqrt(rows/cachedRows), 1), mostMisses)
 }
 
 // searchShare returns the share of furtherKeyCost that lists of some length take. One of one row is merely compared.

@@ -53,7 +53,9 @@ type stream struct {
 	rows float64
 	// distinct has what this stream has learnt of its variables' values, and outer what its input had.
 	distinct map[variable]float64
-	outer    *stream
+	// origins has, for some variables, the pattern that left it the fewest values.
+	origins map[variable]*atom
+	outer   *stream
 	// cost is the nanoseconds expected so far, of which the source's own are sourceCost.
 	cost, sourceCost float64
 	// sortedBy is the variable in whose order the rows are expected. Nothing but costs depends on it.
@@ -173,6 +175,29 @@ func (s *stream) learn(sz size) {
 	}
 }
 
+// learnFrom is learn for a pattern, which may then be sampled for the values of its variables.
+func (s *stream) learnFrom(a *atom, sz size) {
+	for _, d := range sz.distinct {
+		if known, ok := s.known(d.v); !ok || d.count < known {
+			if s.origins == nil {
+				s.origins = make(map[variable]*atom)
+			}
+			s.origins[d.v] = a
+		}
+	}
+	s.learn(sz)
+}
+
+// originOf returns the pattern that a variable's values are drawn from, or nil.
+func (s *stream) originOf(v variable) *atom {
+	for ; s != nil; s = s.outer {
+		if a := s.origins[v]; a != nil {
+			return a
+		}
+	}
+	return nil
+}
+
 func (s *stream) alias(v, of variable) {
 	s.add(&exec.Alias{Var: v, Of: of}, 0, s.rows, goal{})
 	if s.bind(exec.VarsOf(v), nil); s.always.Has(of) {
@@ -194,6 +219,7 @@ func (s *stream) set(v variable, id batch.ID) {
 func (s *stream) forget(v variable) {
 	s.binds, s.always, s.nodes = s.binds.Without(v), s.always.Without(v), s.nodes.Without(v)
 	delete(s.distinct, v)
+	delete(s.origins, v)
 }
 
 // unify keeps the rows in which two variables are compatible, and leaves their value in the first.
