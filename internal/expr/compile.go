@@ -44,6 +44,8 @@ type node struct {
 	// numeric says that the value is worth loading into a vector, vectorized that a kernel makes that
 	// vector, and direct that kernels make it all the way from the variables.
 	numeric, vectorized, direct bool
+	// castsToDate says that it is xsd:date of a variable.
+	castsToDate bool
 	// partition is set on the largest conditions that have a useful one.
 	partition func() *partition
 }
@@ -143,6 +145,7 @@ func (c *compiler) compileCall(e *sparql.Call) *node {
 		return n
 	}
 	n.chooseKernel(termkey.DatatypeTag(e.IRI))
+	n.castsToDate = e.Impl == nil && termkey.DatatypeTag(e.IRI) == termkey.Date && len(n.args) == 1 && n.args[0].op == opVariable
 	n.shallow = n.slot >= 0 && n.isShallow()
 	if n.slot >= 0 && n.hasPartition() {
 		n.partition = c.lazyPartition(n)

@@ -45,6 +45,23 @@ func (v *vector) loadField(env *Env, ids []batch.ID, field xsd.Field) *vector {
 	return v
 }
 
+// castToDates sets out to the dates of some IDs, and reports whether they all are inline dateTimes, as they must be.
+func (v *vector) castToDates(env *Env, ids, out []batch.ID) bool {
+	if lo, hi := simd.Bounds(ids); !lo.Class().IsDateTime() || !hi.Class().IsDateTime() {
+		return false
+	}
+	minutes := batch.View[uint64](v.reset(env, termkey.Decimal, len(ids), 0).ints[:len(ids)])
+	v.loadMinutes(minutes, ids, false)
+	for i, id := range ids {
+		zone, _ := id.Temporal()
+		if zone == batch.PlusZero {
+			zone = batch.UTC
+		}
+		out[i] = batch.Temporal(batch.Date, zone, int64(minutes[i]/minutesPerDay)-daysBefore)
+	}
+	return true
+}
+
 // loadMinutes sets the minutes that each ID's own clock has counted since daysBefore 1970.
 func (v *vector) loadMinutes(minutes []uint64, ids []batch.ID, ofDates bool) {
 	const origin = daysBefore * minutesPerDay

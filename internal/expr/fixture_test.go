@@ -272,7 +272,7 @@ var grammar = map[byte][]string{
 		"seconds(V)", "strlen(S)", "if(C, N, N)", "coalesce(N, N)", "coalesce(V, 0)", "xsd:double(X)", "xsd:decimal(V)",
 	},
 	'S': {"V", "W", "str(X)", "lcase(S)", "concat(S, S)", "substr(S, 2)", "strafter(S, W)", "lang(V)", `replace(S, "a(.)", "$1")`},
-	'X': {"V", "K", "N", "N", "S", "(C)", "if(C, X, X)", "coalesce(X, X, X)", "datatype(V)", "triple(V, <a:p>, X)", "object(V)"},
+	'X': {"V", "K", "N", "N", "S", "(C)", "if(C, X, X)", "coalesce(X, X, X)", "datatype(V)", "triple(V, <a:p>, X)", "object(V)", "xsd:date(V)"},
 	'O': {"=", "!=", "<", "<=", ">", ">="},
 }
 

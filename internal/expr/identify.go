@@ -79,6 +79,9 @@ func (s *site) identifyCoalesce(f frame, out []batch.ID, asKey bool) {
 
 func (s *site) identifyComputed(f frame, out []batch.ID, asKey bool) {
 	w := s.workspace()
+	if s.castsToDate && w.vector.castToDates(s.env, s.column(s.slot, f), out) {
+		return
+	}
 	s.eachVector(f, func(v *vector) {
 		within(s.env, &w.open, out, &w.ids, func(_ frame, out []batch.ID) { s.identifyVector(v, out, asKey) })
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/internal/xsd"
 )
@@ -198,12 +199,10 @@ func (s *summer) addVector(v *vector, groups []int32, mult []uint64) {
 		s.addFloats(v, groups, mult)
 		return
 	}
-	for i, times := range mult {
-		if v.multiplyRow(i, int64(times)); times > math.MaxInt64 {
-			v.flag(i, open)
-		}
+	if mult != nil {
+		v.weigh(mult)
 	}
-	if groups == nil && mult == nil && v.some&open == 0 && v.bits+bits.Len(uint(len(v.ints))) < 63 {
+	if groups == nil && v.some&open == 0 && v.bits+bits.Len(uint(len(v.ints))) < 63 {
 		var sum int64
 		for _, n := range v.ints {
 			sum += n
@@ -222,6 +221,22 @@ func (s *summer) addVector(v *vector, groups []int32, mult []uint64) {
 			t.n, t.scale = sum, scale
 		} else {
 			s.addExact(t, xsd.NewDecimal(n, v.scale))
+		}
+	}
+}
+
+// weigh multiplies exact numbers by their rows' multiplicities, and opens the rows that would overflow.
+func (v *vector) weigh(mult []uint64) {
+	_, most := simd.Bounds(mult)
+	if v.bits += bits.Len64(most); v.bits < 63 {
+		for i, times := range mult[:len(v.ints)] {
+			v.ints[i] *= int64(times)
+		}
+		return
+	}
+	for i, times := range mult {
+		if v.multiplyRow(i, int64(times)); times > math.MaxInt64 {
+			v.flag(i, open)
 		}
 	}
 }

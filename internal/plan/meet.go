@@ -83,6 +83,8 @@ func (o *ordering) meetJoin(from *partial, list, index int, d *detour) partial {
 	matches := whole.solutions() / from.weight
 	next.setRows(from, matches, widens)
 	next.cost = paths.cost + pivots*pivotCost*float64(len(d.chain)) + paths.rows*pathCost
+	// A morsel that starts within a pivot's rows finds its paths again, and those with many rows have the most.
+	next.cost *= 1 + stepwise.solutions()/from.weight/batch.Size/max(paths.solutions(), 1)
 	if paths.rows > manyPaths*pivots {
 		// The larger pivots then have more paths than are held, and those are found again for each batch.
 		next.cost *= 2 + from.rows/max(pivots, 1)/batch.Size
@@ -110,6 +112,7 @@ func (sc *schedule) lowerMeet(s *stream, o *ordering, step *partial) {
 	paths := s.branch()
 	paths.binds, paths.always, paths.given = exec.VarsOf(op.Pivot), exec.VarsOf(op.Pivot), nil
 	paths.rows, paths.sortedBy = o.pivots(step.previous, step.detour.pivot), noVar
+	paths.origins = map[variable]*atom{op.Pivot: nil} // Each value comes once, however many rows have it.
 	filters := sc.takeFilters(chain)
 	sc.lowerGroup(paths, chain, filters, sc.wanted().inner().reading(exec.VarsOf(op.Var)))
 	op.Detour = paths.steps

@@ -191,7 +191,7 @@ func (s *stream) learnFrom(a *atom, sz size) {
 // originOf returns the pattern that a variable's values are drawn from, or nil.
 func (s *stream) originOf(v variable) *atom {
 	for ; s != nil; s = s.outer {
-		if a := s.origins[v]; a != nil {
+		if a, known := s.origins[v]; known {
 			return a
 		}
 	}
