@@ -126,17 +126,27 @@ func (d *Dict) floatRange() batch.Range {
 	return batch.Range{Lo: d.tagStart[termkey.Double], Hi: d.tagStart[termkey.Float+1]}
 }
 
+// readFloats finds the places of many values before it loads any, so that their cache misses overlap.
 func (d *Dict) readFloats(ids []batch.ID, out []float64) {
 	floats := d.floatRange()
 	var f *file
-	for i, id := range ids {
-		if !floats.Contains(id) {
-			continue
+	var places [2 * warmRows]*[8]byte
+	for from := 0; from < len(ids); from += len(places) {
+		some := ids[from:min(from+len(places), len(ids))]
+		for i, id := range some {
+			if places[i] = nil; !floats.Contains(id) {
+				continue
+			}
+			if f == nil || !f.Contains(id) {
+				f = d.fileOf(id)
+			}
+			places[i] = f.floatAt(int(id - max(f.Lo, floats.Lo)))
 		}
-		if f == nil || !f.Contains(id) {
-			f = d.fileOf(id)
+		for i, place := range places[:len(some)] {
+			if place != nil {
+				out[from+i] = floatOf(place)
+			}
 		}
-		out[i] = f.float(int(id - max(f.Lo, floats.Lo)))
 	}
 }
 

@@ -119,9 +119,11 @@ func (f *file) search(key []byte, among batch.Range) (batch.ID, bool) {
 	return ids.Lo + batch.ID(less), found
 }
 
-// float returns the value of the file's nth Double or Float key.
-func (f *file) float(n int) float64 {
-	return math.Float64frombits(binary.LittleEndian.Uint64(f.data.Bytes(f.floats+8*int64(n), 8)))
+// floatAt returns where the value of the file's nth Double or Float key is.
+func (f *file) floatAt(n int) *[8]byte { return (*[8]byte)(f.data.Bytes(f.floats+8*int64(n), 8)) }
+
+func floatOf(stored *[8]byte) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(stored[:]))
 }
 
 func (f *file) malformed(block int) {
