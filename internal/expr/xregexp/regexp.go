@@ -98,6 +98,9 @@ type Regexp struct {
 	atStart, atEnd, plain bool
 	// Every match holds folded too, in either case.
 	folded []byte
+	// class, unless nil, is the whole pattern: one of its characters or, if repeats, as many as there are.
+	class   *syntax.Inst
+	repeats bool
 
 	program     func() *program
 	linear      func() *regexp.Regexp
@@ -142,6 +145,7 @@ func compile(pattern, flagLetters string) (*Regexp, error) {
 		return nil, fmt.Errorf("%w: it is too large, or repeats more than %d times", ErrLimit, MaxRepeat)
 	}
 	re.findLiteral(tree)
+	re.findClass(tree)
 	re.program = sync.OnceValue(func() *program { return newProgram(tree) })
 	re.linear = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 	return re, nil
@@ -178,6 +182,15 @@ func (re *Regexp) findLiteral(tree *syntax.Regexp) {
 		re.literal = longestRequired(tree, literalOf)
 	default:
 		re.literal, re.folded = longestRequired(tree, literalOf), longestRequired(tree, foldedOf)
+	}
+}
+
+func (re *Regexp) findClass(tree *syntax.Regexp) {
+	if re.repeats = tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0; re.repeats {
+		tree = tree.Sub[0]
+	}
+	if tree.Op == syntax.OpCharClass {
+		re.class = &syntax.Inst{Op: syntax.InstRune, Rune: tree.Rune}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"time"
+	"unicode/utf8"
 )
 
 var (
@@ -21,6 +22,9 @@ func (m *Matcher) Replace(dst, text, replacement []byte, limit int) ([]byte, err
 	backtracks := m.approximate || m.onlyBacktracks(text)
 	if m.plain && !backtracks {
 		return m.replacePlain(dst, text, replacement, limit), nil
+	}
+	if m.class != nil && !backtracks {
+		return m.replaceClass(dst, text, replacement, limit), nil
 	}
 	empty, _ := m.Match(nil)
 	if empty && !m.java {
@@ -59,6 +63,28 @@ func (m *Matcher) replacePlain(dst, text, replacement []byte, limit int) []byte 
 		}
 	}
 	return dst
+}
+
+func (m *Matcher) replaceClass(dst, text, replacement []byte, limit int) []byte {
+	done := 0
+	for at := 0; at < len(text) && len(dst) <= limit; {
+		start := at
+		for at < len(text) && (m.repeats || at == start) {
+			r, size := utf8.DecodeRune(text[at:])
+			if !m.class.MatchRune(r) {
+				break
+			}
+			at += size
+		}
+		if at == start {
+			_, size := utf8.DecodeRune(text[at:])
+			at += size
+			continue
+		}
+		match := [2]int{start, at}
+		dst, done = m.expand(append(dst, text[done:start]...), replacement, text, match[:], limit), at
+	}
+	return append(dst, text[done:]...)
 }
 
 // findAll returns, for each match, the start and end of the whole and of each group.
