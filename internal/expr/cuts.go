@@ -110,6 +110,9 @@ func (c *cutter) whole(s *segment, outcome truth) { c.add(s.Lo, s.Hi, outcome) }
 
 // cutOf returns how to cut the segments for a condition, or nil if they tell nothing.
 func cutOf(n *node) cut {
+	if anyCase := anyCaseCut(n); anyCase != nil {
+		return anyCase
+	}
 	switch {
 	case n.shallow:
 		return func(c *cutter, s *segment) { c.whole(s, c.outcomeFor(&s.sample)) }

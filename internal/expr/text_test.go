@@ -2,6 +2,8 @@ package expr
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"unicode"
 	"unicode/utf8"
@@ -80,6 +82,33 @@ func TestChainLeavesNoStaleResultForSingleRows(t *testing.T) {
 			if got, want := w.term(out[i]), w.obvious(tree, row); got != want {
 				t.Fatal(mismatch(text, row, got, want))
 			}
+		}
+	}
+}
+
+func TestBeginningsInAnyCaseAreRanges(t *testing.T) {
+	var terms []rdf.Term
+	for text := range strings.SplitSeq("kiss KISS Kissing \u212Aiſs kİss kis kit kiss\n x\nkiss ΟΔΟΣ οδος Οδοσ οδ zebra", " ") {
+		terms = append(terms, rdf.String(text), rdf.LangString(text, "en"), rdf.Literal(text, "a:t"))
+	}
+	w := newWorld(t, terms)
+	for _, text := range []string{
+		`REGEX(?a, "^kiss", "i")`, `REGEX(STR(?a), "^KISS+$", "i")`, `REGEX(?a, "^οδος", "i")`, `STRSTARTS(LCASE(?a), "kis")`,
+		`STRSTARTS(LCASE(?a), "ki\u0307s"@en)`, `LCASE(STR(?a)) = "οδος"`, `LCASE(?a) = "kissing"`, `!(LCASE(?a) != "kiss")`, `REGEX(?a, "^kiss", "im")`,
+	} {
+		tree, passed := parse(text), 0
+		ranges, _, _ := Ranges(tree, 0, w.Env)
+		holds := func(term rdf.Term) bool {
+			return slices.ContainsFunc(ranges, func(r batch.Range) bool { return r.Contains(w.id(term)) })
+		}
+		for _, term := range terms {
+			passes, _ := Truth(w.obvious(tree, []rdf.Term{term}))
+			if passed += int(bit(passes)); passes && !holds(term) {
+				t.Errorf("%s leaves out %v", text, term)
+			}
+		}
+		if multiline := strings.HasSuffix(text, `m")`); passed == 0 || holds(rdf.String("zebra")) != multiline {
+			t.Errorf("%s: %d terms pass, in the ranges %v", text, passed, ranges)
 		}
 	}
 }

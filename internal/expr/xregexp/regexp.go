@@ -20,11 +20,8 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
-
-	"github.com/weft/weft/internal/simd"
 )
 
 // Limits on a pattern and its use.
@@ -98,6 +95,8 @@ type Regexp struct {
 	atStart, atEnd, plain bool
 	// Every match holds folded too, in either case.
 	folded []byte
+	// Every match starts the text with anyCaseStart, in some case.
+	anyCaseStart []rune
 	// class, unless nil, is the whole pattern: one of its characters or, if repeats, as many as there are.
 	class   *syntax.Inst
 	repeats bool
@@ -160,92 +159,6 @@ func compileBacktracker(source string) (*regexp2.Regexp, error) {
 	return re, nil
 }
 
-func (re *Regexp) findLiteral(tree *syntax.Regexp) {
-	parts := []*syntax.Regexp{tree}
-	if tree.Op == syntax.OpConcat {
-		parts = tree.Sub
-	}
-	atStart := len(parts) > 1 && parts[0].Op == syntax.OpBeginText
-	if atStart {
-		parts = parts[1:]
-	}
-	atEnd := len(parts) > 1 && parts[len(parts)-1].Op == syntax.OpEndText
-	if atEnd {
-		parts = parts[:len(parts)-1]
-	}
-	switch first := literalOf(parts[0]); {
-	case first != nil && len(parts) == 1:
-		re.literal, re.atStart, re.atEnd, re.plain = first, atStart, atEnd, true
-	case first != nil && atStart:
-		re.literal, re.atStart = first, true
-	case atStart:
-		re.literal = longestRequired(tree, literalOf)
-	default:
-		re.literal, re.folded = longestRequired(tree, literalOf), longestRequired(tree, foldedOf)
-	}
-}
-
-func (re *Regexp) findClass(tree *syntax.Regexp) {
-	if re.repeats = tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0; re.repeats {
-		tree = tree.Sub[0]
-	}
-	if tree.Op == syntax.OpCharClass {
-		re.class = &syntax.Inst{Op: syntax.InstRune, Rune: tree.Rune}
-	}
-}
-
-func literalOf(tree *syntax.Regexp) []byte {
-	if tree.Op != syntax.OpLiteral || tree.Flags&syntax.FoldCase != 0 {
-		return nil
-	}
-	var text []byte
-	for _, r := range tree.Rune {
-		if !utf8.ValidRune(r) { // a surrogate, which no text holds
-			return nil
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	return text
-}
-
-// foldedOf returns the longest piece of a literal in any case that [simd.ContainsFolded] is sure to find.
-func foldedOf(tree *syntax.Regexp) (longest []byte) {
-	if tree.Op != syntax.OpLiteral || tree.Flags&syntax.FoldCase == 0 {
-		return nil
-	}
-	var piece []byte
-	for _, r := range tree.Rune {
-		// K and S have a third case each, outside ASCII.
-		if r |= simd.CaseBit; r >= utf8.RuneSelf || r == 'k' || r == 's' {
-			piece = nil
-		} else if piece = append(piece, byte(r)); len(piece) > len(longest) {
-			longest = piece
-		}
-	}
-	return longest
-}
-
-func longestRequired(tree *syntax.Regexp, textOf func(*syntax.Regexp) []byte) []byte {
-	longest := textOf(tree)
-	if tree.Op == syntax.OpConcat || tree.Op == syntax.OpCapture || tree.Op == syntax.OpPlus ||
-		tree.Op == syntax.OpRepeat && tree.Min > 0 {
-		for _, sub := range tree.Sub {
-			if text := longestRequired(sub, textOf); len(text) > len(longest) {
-				longest = text
-			}
-		}
-	}
-	return longest
-}
-
-// Prefix returns what every matching text starts with, or nil, and whether every such text matches.
-func (re *Regexp) Prefix() (prefix []byte, sufficient bool) {
-	if !re.atStart || re.lineStarts {
-		return nil, false
-	}
-	return re.literal, re.plain && !re.atEnd && !re.approximate
-}
-
 // Backtracks reports whether a search may take as long as [MaxBacktrackTime].
 func (re *Regexp) Backtracks() bool {
 	return re.backReferences || re.lineAnchors || re.approximate || re.oneLine
@@ -259,18 +172,6 @@ func (re *Regexp) onlyBacktracks(text []byte) bool {
 // doubtful reports whether a match by Go's matcher may rest on a line anchor after the text's last newline.
 func (re *Regexp) doubtful(text []byte, match []int) bool {
 	return re.lineAnchors && match[1] == len(text) && bytes.HasSuffix(text, []byte("\n"))
-}
-
-func (re *Regexp) holdsLiteral(text []byte) bool {
-	switch {
-	case re.atStart && re.atEnd:
-		return bytes.Equal(text, re.literal)
-	case re.atStart:
-		return bytes.HasPrefix(text, re.literal)
-	case re.atEnd:
-		return bytes.HasSuffix(text, re.literal)
-	}
-	return simd.Contains(text, re.literal) && (re.folded == nil || simd.ContainsFolded(text, re.folded))
 }
 
 // Matcher runs a Regexp on one goroutine.
