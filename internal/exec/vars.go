@@ -19,6 +19,17 @@ type Vars []uint64
 // VarsOf returns the set of the given variables.
 func VarsOf(vars ...Var) Vars { return Vars(nil).With(vars...) }
 
+// VarsIn returns the variables of an expression, but for those under EXISTS.
+func VarsIn(e sparql.Expr) (vars Vars) {
+	sparql.WalkExpr(e, func(e sparql.Expr) bool {
+		if v, ok := e.(Var); ok {
+			vars = vars.With(v)
+		}
+		return true
+	})
+	return vars
+}
+
 // Has reports whether v is in the set.
 func (s Vars) Has(v Var) bool { return v >= 0 && int(v>>6) < len(s) && s[v>>6]>>(v&63)&1 != 0 }
 

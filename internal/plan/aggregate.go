@@ -30,7 +30,7 @@ func (p *planner) newAggregation(t *sparql.Group, in graph) *aggregation {
 	a.binds, a.always = exec.VarsOf(a.keys...), a.body.always.Intersect(exec.VarsOf(a.keys...))
 	for _, source := range t.Aggregates {
 		a.aggregates = append(a.aggregates, p.aggregate(source, t.In, a.body, in))
-		a.body.mentions = a.body.mentions.Union(reads(source.Arg))
+		a.body.mentions = a.body.mentions.Union(exec.VarsIn(source.Arg))
 		if a.binds = a.binds.With(source.Var); source.Op == sparql.Count {
 			a.always = a.always.With(source.Var)
 		}

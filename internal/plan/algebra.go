@@ -8,16 +8,6 @@ import (
 	"github.com/weft/weft/rdf"
 )
 
-func reads(e sparql.Expr) (vars variables) {
-	sparql.WalkExpr(e, func(e sparql.Expr) bool {
-		if v, ok := e.(variable); ok {
-			vars = vars.With(v)
-		}
-		return true
-	})
-	return vars
-}
-
 func call(op sparql.Op, args ...sparql.Expr) sparql.Expr {
 	if len(args) == 1 && (op == sparql.OpAnd || op == sparql.OpOr) {
 		return args[0]
@@ -88,7 +78,7 @@ func mentions(pattern sparql.Pattern, v variable) bool {
 	case *sparql.Graph:
 		t.Name.WalkVars(func(name variable) { own = append(own, name) })
 	}
-	return slices.Contains(own, v) || slices.ContainsFunc(sparql.Exprs(pattern), func(e sparql.Expr) bool { return reads(e).Has(v) })
+	return slices.Contains(own, v) || slices.ContainsFunc(sparql.Exprs(pattern), func(e sparql.Expr) bool { return exec.VarsIn(e).Has(v) })
 }
 
 // AlwaysBound returns some variables that every solution of a pattern binds, whatever the data.

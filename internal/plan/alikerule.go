@@ -38,8 +38,8 @@ func Alike(body *sparql.Query, anyMember exec.Vars) exec.Vars {
 func (u *uses) leading(body *sparql.Query, rule *Rule) (leading variables, satisfiable []sparql.Expr) {
 	u.visit(body.Where, true)
 	leading = u.matched.Minus(u.distinguished).Minus(exec.VarsOf(body.Columns...).Minus(rule.AnyMember))
-	for _, linked := range connected(u.inequalities, func(e sparql.Expr) []variable { return reads(e).List() }) {
-		vars := reads(call(sparql.OpAnd, linked...))
+	for _, linked := range connected(u.inequalities, func(e sparql.Expr) []variable { return exec.VarsIn(e).List() }) {
+		vars := exec.VarsIn(call(sparql.OpAnd, linked...))
 		edges, nodes := len(linked), len(vars.List())
 		if slices.ContainsFunc(linked, func(e sparql.Expr) bool { _, isVar := unequal(e)[1].(variable); return !isVar }) {
 			nodes++

@@ -29,13 +29,13 @@ func (p *planner) addBand(s *stream, cond sparql.Expr) {
 	}
 	args := cond.(*sparql.Call).Args
 	of, by, above := args[0], args[1], op >= sparql.OpGreater
-	if reads(by).Meets(built) {
+	if exec.VarsIn(by).Meets(built) {
 		of, by, above = by, of, !above
 	}
 	// Sorting a few rows would cost more than comparing them all.
 	rows := max(join.Build.Rows(), 1)
 	few := rows < fewRows && p.method == exec.AutoJoin
-	if few || reads(of).IsEmpty() || !built.Covers(reads(of)) || reads(by).IsEmpty() || reads(by).Meets(built) {
+	if few || exec.VarsIn(of).IsEmpty() || !built.Covers(exec.VarsIn(of)) || exec.VarsIn(by).IsEmpty() || exec.VarsIn(by).Meets(built) {
 		return
 	}
 	band := exec.Band{Above: above}

@@ -166,5 +166,5 @@ func (p *planner) intern(term rdf.Term) batch.ID {
 func (p *planner) compile(e sparql.Expr) exec.Expr {
 	program, err := expr.Compile(e, p.env)
 	batch.Must(err)
-	return exec.Expr{Source: e, Program: program, Reads: reads(e), Volatile: expr.Volatile(e)}
+	return exec.Expr{Source: e, Program: program, Reads: exec.VarsIn(e), Volatile: expr.Volatile(e)}
 }

@@ -11,14 +11,14 @@ import (
 var trueConstant = sparql.Const{Term: rdf.Literal("true", termkey.Boolean.Datatype())}
 
 func newFilter(cond sparql.Expr) *clause {
-	return &clause{kind: filterClause, expr: cond, mentions: reads(cond), volatile: expr.Volatile(cond)}
+	return &clause{kind: filterClause, expr: cond, mentions: exec.VarsIn(cond), volatile: expr.Volatile(cond)}
 }
 
 // newBind returns the clause that binds a variable or, in a row that already has it, must agree with it.
 func newBind(target variable, e sparql.Expr) *clause {
 	return &clause{
 		kind: bindClause, expr: e, target: target,
-		mentions: reads(e).With(target), binds: exec.VarsOf(target), volatile: expr.Volatile(e),
+		mentions: exec.VarsIn(e).With(target), binds: exec.VarsOf(target), volatile: expr.Volatile(e),
 	}
 }
 
@@ -130,7 +130,7 @@ func (p *planner) resolve(e sparql.Expr, in graph, marks *[]*clause) sparql.Expr
 		return mark.target
 	case *sparql.Call:
 		resolved := mapArgs(t, func(arg sparql.Expr) sparql.Expr { return p.resolve(arg, in, marks) })
-		if t.Op == sparql.OpBound && reads(resolved).IsEmpty() {
+		if t.Op == sparql.OpBound && exec.VarsIn(resolved).IsEmpty() {
 			return trueConstant
 		}
 		return resolved

@@ -17,7 +17,7 @@ func (sc *schedule) keyEqualities(input *stream) {
 		if !ok || c.kind != filterClause || c.volatile || test.Op != sparql.OpEqual && test.Op != sparql.OpSameTerm {
 			continue
 		}
-		sides := [2]*group{sc.sideOf(input, c, reads(test.Args[0])), sc.sideOf(input, c, reads(test.Args[1]))}
+		sides := [2]*group{sc.sideOf(input, c, exec.VarsIn(test.Args[0])), sc.sideOf(input, c, exec.VarsIn(test.Args[1]))}
 		if sides[0] == nil || sides[1] == nil || sides[0].mentions.Meets(sides[1].mentions) {
 			continue
 		}

@@ -146,7 +146,7 @@ func exprCost(e sparql.Expr, sortedBy variable) float64 {
 	switch {
 	case !strings:
 		return cost
-	case exec.VarsOf(sortedBy).Covers(reads(e)):
+	case exec.VarsOf(sortedBy).Covers(exec.VarsIn(e)):
 		return cost + nearStringCost
 	default:
 		return cost + farStringCost

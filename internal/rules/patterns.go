@@ -50,22 +50,11 @@ func mentioned(p sparql.Pattern) (vars exec.Vars) {
 			vars = vars.With(sparql.InScope(p)...)
 		}
 		for _, e := range sparql.Exprs(p) {
-			vars = vars.Union(inputs(e))
+			vars = vars.Union(exec.VarsIn(e))
 		}
 		if extend, ok := p.(*sparql.Extend); ok {
 			vars = vars.With(extend.Var)
 		}
-	})
-	return vars
-}
-
-// inputs returns the variables of an expression, but for those under EXISTS.
-func inputs(e sparql.Expr) (vars exec.Vars) {
-	sparql.WalkExpr(e, func(e sparql.Expr) bool {
-		if v, ok := e.(sparql.Var); ok {
-			vars = vars.With(v)
-		}
-		return true
 	})
 	return vars
 }

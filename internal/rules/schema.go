@@ -114,7 +114,7 @@ func (r *rule) template() *template {
 	if filter, ok := rest.(*sparql.Filter); ok {
 		rest = filter.In
 		for _, cond := range conjuncts(filter.Cond) {
-			if vars.Covers(inputs(cond)) && len(readsOf(&sparql.Filter{In: new(sparql.BGP), Cond: cond})) == 0 {
+			if vars.Covers(exec.VarsIn(cond)) && len(readsOf(&sparql.Filter{In: new(sparql.BGP), Cond: cond})) == 0 {
 				guard = &sparql.Filter{In: guard, Cond: cond}
 			} else {
 				rest = &sparql.Filter{In: rest, Cond: cond}

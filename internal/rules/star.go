@@ -71,7 +71,7 @@ func (r *rule) conditionsOnPair(x, y sparql.Node) (conditions []sparql.Expr, ok 
 			test, _ = test.Args[0].(*sparql.Call)
 			wanted = []sparql.Op{sparql.OpSameTerm, sparql.OpIsLiteral}
 		}
-		return test == nil || !slices.Contains(wanted, test.Op) || len(inputs(test).Intersect(pair).List()) != len(test.Args) ||
+		return test == nil || !slices.Contains(wanted, test.Op) || len(exec.VarsIn(test).Intersect(pair).List()) != len(test.Args) ||
 			slices.ContainsFunc(test.Args, func(arg sparql.Expr) bool { _, isVar := arg.(sparql.Var); return !isVar })
 	})
 }

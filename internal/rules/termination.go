@@ -64,7 +64,7 @@ func checkFlows(rules []*rule, equality rdf.Term) {
 		first[i+1], resources[i] = first[i]+kinds*int32(len(r.query.Vars)), r.resources()
 		sparql.WalkPattern(r.query.Where, func(p sparql.Pattern) {
 			if bind, ok := p.(*sparql.Extend); ok {
-				for _, v := range inputs(bind.Expr).List() {
+				for _, v := range exec.VarsIn(bind.Expr).List() {
 					for kind := range int32(kinds) {
 						flows.add(at(int32(i), v)+kind, at(int32(i), bind.Var)+kindOf(bind.Expr), invents(bind.Expr))
 					}
