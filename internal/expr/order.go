@@ -35,6 +35,7 @@ type Order struct {
 	a, b        value
 	roughs      []float64
 	boundCuts   boundCuts
+	fences      fences
 	// instants is the type that approximate takes in place of numbers, once it has been called.
 	instants     termkey.Tag
 	approximated bool
@@ -78,6 +79,9 @@ func (o *Order) Stretch(id batch.ID) (stretch batch.Range, ordered bool) {
 
 // CompareValues orders two IDs by value, so that 1 and 1.0 tie.
 func (o *Order) CompareValues(a, b batch.ID) int {
+	if order := o.compareByFences(a, b); order != 0 {
+		return order
+	}
 	if a == b || a == batch.Unbound || b == batch.Unbound || o.run(a).Contains(b) {
 		return cmp.Compare(a, b)
 	}
@@ -86,6 +90,7 @@ func (o *Order) CompareValues(a, b batch.ID) int {
 			return cmp.Compare(atA, atB)
 		}
 	}
+	o.noteRead()
 	return compareValues(o.a.read(o.left, a), o.b.read(o.right, b))
 }
 

@@ -2,7 +2,9 @@ package expr
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -108,6 +110,29 @@ func TestTextsThatBeginAlikeAreRanked(t *testing.T) {
 			if got, want := cmp.Compare(keys[i], keys[j]), CompareTermValues(a, b); got != want {
 				t.Fatalf("%.40q and %.40q compare as %d, want %d", a, b, got, want)
 			}
+		}
+	}
+}
+
+func TestFencesAgreeWithTerms(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, count := range []int{0, 3, 17, 3000} {
+		terms := slices.Concat(kinds...)
+		for range count {
+			text := strings.Repeat("x", r.IntN(2)*digitBytes) + strconv.Itoa(r.IntN(2000))
+			terms = append(terms, []rdf.Term{rdf.String(text), rdf.LangString(text, "en"), rdf.LangString(text, "fr"), rdf.Literal(text, "a:t")}[r.IntN(4)])
+		}
+		w := newWorld(t, terms[len(terms)-count:])
+		o, told := NewOrder(w.Env), 0
+		for range 10 * fenceAfter {
+			a, b := terms[r.IntN(len(terms))], terms[r.IntN(len(terms))]
+			if got, want := o.CompareValues(w.id(a), w.id(b)), CompareTermValues(a, b); got != want {
+				t.Fatalf("%v and %v compare as %d, want %d", a, b, got, want)
+			}
+			told += int(bit(o.compareByFences(w.id(a), w.id(b)) != 0))
+		}
+		if count == 3000 && told < fenceAfter {
+			t.Errorf("fences told only %d comparisons", told)
 		}
 	}
 }
