@@ -48,7 +48,7 @@ func (p place) within(areaOf pointsIn, first, second sparql.Node) {
 func (p place) call(name string, f func(points [3]point) expr.Result, points ...sparql.Node) sparql.Expr {
 	globe, c := p.globe, &sparql.Call{IRI: name, Args: []sparql.Expr{p.location}}
 	for _, n := range points {
-		c.Args = append(c.Args, exprOf(n))
+		c.Args = append(c.Args, sparql.NodeExpr(n))
 	}
 	c.Impl = ofPoints(func(points [3]point, _ []byte) expr.Result {
 		if !points[0].typed || !bytes.Equal(globeOf(points[0].globe), globe) {
@@ -67,7 +67,7 @@ func (r *rewriter) aroundService(body []sparql.Triple) {
 	}
 	r.filterLate(&sparql.Call{Op: sparql.OpLessOrEqual, Args: []sparql.Expr{
 		p.call(geof+"distance", func(p [3]point) expr.Result { return double(distance(p[0], p[1])) }, center),
-		&sparql.Call{IRI: termkey.Double.Datatype(), Args: []sparql.Expr{exprOf(radius)}},
+		&sparql.Call{IRI: termkey.Double.Datatype(), Args: []sparql.Expr{sparql.NodeExpr(radius)}},
 	}})
 	if p.output(wikibase + "distance") {
 		const metres = 1000

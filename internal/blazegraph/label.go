@@ -39,7 +39,7 @@ func (r *rewriter) labelService(body []sparql.Triple) {
 		if iriOf(t.P) == rdfs+"label" {
 			l.entities = r.site.prefixes["wd"]
 		}
-		r.bindLate(t.O.Var, &sparql.Call{IRI: wikibase + "label", Args: []sparql.Expr{exprOf(t.S), exprOf(t.P), t.O.Var}, Impl: l})
+		r.bindLate(t.O.Var, &sparql.Call{IRI: wikibase + "label", Args: []sparql.Expr{sparql.NodeExpr(t.S), sparql.NodeExpr(t.P), t.O.Var}, Impl: l})
 	}
 }
 

@@ -157,10 +157,3 @@ func (r *rewriter) bindLate(v sparql.Var, e sparql.Expr) {
 func (r *rewriter) filterLate(e sparql.Expr) {
 	r.late = append(r.late, sparql.Element{Kind: sparql.FilterElement, Expr: e, At: r.at})
 }
-
-func exprOf(n sparql.Node) sparql.Expr {
-	if n.IsVar() {
-		return n.Var
-	}
-	return sparql.Const{Term: n.Term}
-}

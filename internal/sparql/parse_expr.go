@@ -100,7 +100,7 @@ func (p *parser) primary() Expr {
 	case p.kind == "(":
 		return p.bracketed()
 	case p.kind == "<<(":
-		return nodeExpr(p.tripleTerm(&block{rules: expressionRules}))
+		return NodeExpr(p.tripleTerm(&block{rules: expressionRules}))
 	case p.kind.isIRI():
 		at := p.from
 		iri := p.iri()
@@ -114,12 +114,13 @@ func (p *parser) primary() Expr {
 	return Const{p.constant("an expression")}
 }
 
-func nodeExpr(n Node) Expr {
+// NodeExpr returns the expression whose value is the node.
+func NodeExpr(n Node) Expr {
 	switch {
 	case n.IsVar():
 		return n.Var
 	case n.Triple != nil:
-		return call(OpTriple, nodeExpr(n.Triple.S), nodeExpr(n.Triple.P), nodeExpr(n.Triple.O))
+		return call(OpTriple, NodeExpr(n.Triple.S), NodeExpr(n.Triple.P), NodeExpr(n.Triple.O))
 	}
 	return Const{n.Term}
 }
