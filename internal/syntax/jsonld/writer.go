@@ -6,11 +6,11 @@ import (
 	"io"
 	"slices"
 
+	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
 )
 
 const (
-	flushSize = 64 << 10
 	// A node object's keys must differ, so its statements are gathered before it is written. Past these
 	// bounds the subject goes on in another object.
 	maxGatheredSize       = 1 << 20
@@ -20,9 +20,7 @@ const (
 // Writer writes statements as JSON-LD, with a node object for each run that shares a subject, inside a
 // graph object for each run that shares a named graph.
 type Writer struct {
-	out      io.Writer
-	err      error // of out
-	buffer   []byte
+	out      text.Output
 	prefixes prefixes
 
 	graph      []byte // of the open graph object, if any
@@ -43,11 +41,11 @@ type property struct {
 
 // NewWriter returns a writer whose context has those of the prefixes that JSON-LD can use.
 func NewWriter(out io.Writer, prefixes map[string]string) *Writer {
-	w := &Writer{out: out, prefixes: newPrefixes(prefixes), buffer: []byte("{\n")}
+	w := &Writer{out: text.Output{To: out, Bytes: []byte("{\n")}, prefixes: newPrefixes(prefixes)}
 	if len(w.prefixes) > 0 {
-		w.buffer = append(w.prefixes.appendContext(append(w.buffer, `  "@context": {`...)), "\n  },\n"...)
+		w.out.Bytes = append(w.prefixes.appendContext(append(w.out.Bytes, `  "@context": {`...)), "\n  },\n"...)
 	}
-	w.buffer = append(w.buffer, `  "@graph": [`...)
+	w.out.Bytes = append(w.out.Bytes, `  "@graph": [`...)
 	return w
 }
 
@@ -68,25 +66,14 @@ func (w *Writer) Quad(s, p, o, g []byte) error {
 		w.subject, w.plain = append(w.subject, s...), plain
 	}
 	w.gather(p, o)
-	if len(w.buffer) >= flushSize {
-		w.flush()
-	}
-	return w.err
+	return w.out.FlushIfFull()
 }
 
 // Close ends the document. It does not close the underlying writer.
 func (w *Writer) Close() error {
 	w.endGraph()
-	w.buffer = append(w.buffer, "\n  ]\n}\n"...)
-	w.flush()
-	return w.err
-}
-
-func (w *Writer) flush() {
-	if w.err == nil {
-		_, w.err = w.out.Write(w.buffer)
-	}
-	w.buffer = w.buffer[:0]
+	w.out.Bytes = append(w.out.Bytes, "\n  ]\n}\n"...)
+	return w.out.Flush()
 }
 
 // appendLine starts a line, after a comma if one is needed.
@@ -115,11 +102,11 @@ func (w *Writer) context(plain bool) prefixes {
 // startObject writes a node or graph object as far as its identifier.
 func (w *Writer) startObject(id []byte, plain bool) {
 	depth := w.depth()
-	dst := append(appendLine(w.buffer, w.needComma, depth), '{')
+	dst := append(appendLine(w.out.Bytes, w.needComma, depth), '{')
 	if plain && !w.graphPlain {
 		dst = append(appendLine(dst, false, depth+1), `"@context": null,`...)
 	}
-	w.buffer = w.context(plain).appendID(append(appendLine(dst, false, depth+1), `"@id": `...), id)
+	w.out.Bytes = w.context(plain).appendID(append(appendLine(dst, false, depth+1), `"@id": `...), id)
 }
 
 func (w *Writer) startGraph(g []byte) {
@@ -128,13 +115,13 @@ func (w *Writer) startGraph(g []byte) {
 	}
 	plain := w.prefixes.captures(g)
 	w.startObject(g, plain)
-	w.buffer = append(appendLine(w.buffer, true, 3), `"@graph": [`...)
+	w.out.Bytes = append(appendLine(w.out.Bytes, true, 3), `"@graph": [`...)
 	w.graph, w.graphPlain, w.needComma = append(w.graph, g...), plain, false
 }
 
 func (w *Writer) endGraph() {
 	if w.endNode(); len(w.graph) > 0 {
-		w.buffer = append(w.buffer, "\n      ]\n    }"...)
+		w.out.Bytes = append(w.out.Bytes, "\n      ]\n    }"...)
 		w.graph, w.graphPlain = w.graph[:0], false
 	}
 }
@@ -175,7 +162,7 @@ func (w *Writer) endNode() {
 		return
 	}
 	w.startObject(w.subject, w.plain)
-	dst, depth := w.buffer, w.depth()
+	dst, depth := w.out.Bytes, w.depth()
 	for _, p := range w.properties {
 		if dst = appendLine(dst, true, depth+1); len(p.predicate) == 0 {
 			dst = append(dst, `"@type"`...)
@@ -188,7 +175,7 @@ func (w *Writer) endNode() {
 			dst = append(appendLine(append(append(dst, ": ["...), p.values[1:]...), false, depth+1), ']')
 		}
 	}
-	w.buffer = append(appendLine(dst, false, depth), '}')
+	w.out.Bytes = append(appendLine(dst, false, depth), '}')
 	w.subject, w.properties, w.gathered, w.needComma = w.subject[:0], w.properties[:0], 0, true
 }
 

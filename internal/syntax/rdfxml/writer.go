@@ -15,18 +15,13 @@ import (
 	"github.com/weft/weft/internal/termkey"
 )
 
-const (
-	flushSize = 64 << 10
-	// maxCachedNames bounds a writer's memory when predicates are many.
-	maxCachedNames = 4096
-)
+// maxCachedNames bounds a writer's memory when predicates are many.
+const maxCachedNames = 4096
 
 // Writer writes statements as RDF/XML, with one rdf:Description for each run that shares a subject. It
 // announces RDF 1.2 only on the elements that need it, so other data stays readable as RDF 1.1.
 type Writer struct {
-	out      io.Writer
-	err      error // of out
-	buffer   []byte
+	out      text.Output
 	subject  []byte            // of the open description, if any
 	prefixes map[string]string // by namespace
 	names    map[string]propertyName
@@ -40,8 +35,8 @@ type propertyName struct {
 
 // NewWriter returns a writer that declares those of the prefixes that XML allows.
 func NewWriter(out io.Writer, prefixes map[string]string) *Writer {
-	w := &Writer{out: out, prefixes: map[string]string{rdfNS: "rdf"}, names: map[string]propertyName{}}
-	w.buffer = appendAttribute([]byte(xml.Header+"<rdf:RDF"), "xmlns:rdf", rdfNS)
+	w := &Writer{out: text.Output{To: out}, prefixes: map[string]string{rdfNS: "rdf"}, names: map[string]propertyName{}}
+	w.out.Bytes = appendAttribute([]byte(xml.Header+"<rdf:RDF"), "xmlns:rdf", rdfNS)
 	for _, prefix := range slices.Sorted(maps.Keys(prefixes)) {
 		namespace := prefixes[prefix]
 		ours := prefix == "rdf" || prefix == "its" || isReservedByXML(prefix)
@@ -49,9 +44,9 @@ func NewWriter(out io.Writer, prefixes map[string]string) *Writer {
 			continue
 		}
 		w.prefixes[namespace] = prefix
-		w.buffer = appendAttribute(append(w.buffer, "\n   "...), "xmlns:"+prefix, namespace)
+		w.out.Bytes = appendAttribute(append(w.out.Bytes, "\n   "...), "xmlns:"+prefix, namespace)
 	}
-	w.buffer = append(w.buffer, ">\n"...)
+	w.out.Bytes = append(w.out.Bytes, ">\n"...)
 	return w
 }
 
@@ -61,7 +56,7 @@ func (w *Writer) Quad(s, p, o, g []byte) error {
 		return fmt.Errorf("RDF/XML cannot hold named graphs, such as %s; use TriG, N-Quads or JSON-LD",
 			termkey.AppendNTriples(nil, g))
 	}
-	dst, sameSubject := w.buffer, bytes.Equal(s, w.subject)
+	dst, sameSubject := w.out.Bytes, bytes.Equal(s, w.subject)
 	if !sameSubject {
 		dst = appendDescription(w.appendDescriptionEnd(dst), s, 1)
 	}
@@ -69,31 +64,20 @@ func (w *Writer) Quad(s, p, o, g []byte) error {
 	if err != nil {
 		return err
 	}
-	if r, found := forbiddenCharacter(dst[len(w.buffer):]); found {
+	if r, found := forbiddenCharacter(dst[len(w.out.Bytes):]); found {
 		return fmt.Errorf("RDF/XML cannot hold the character %U, which XML 1.0 forbids, in the statement %s %s", r,
 			termkey.AppendNTriples(nil, s), termkey.AppendNTriples(nil, p))
 	}
-	if w.buffer = dst; !sameSubject {
+	if w.out.Bytes = dst; !sameSubject {
 		w.subject = append(w.subject[:0], s...)
 	}
-	if len(w.buffer) >= flushSize {
-		w.flush()
-	}
-	return w.err
+	return w.out.FlushIfFull()
 }
 
 // Close ends the document. It does not close the underlying writer.
 func (w *Writer) Close() error {
-	w.buffer = append(w.appendDescriptionEnd(w.buffer), "</rdf:RDF>\n"...)
-	w.flush()
-	return w.err
-}
-
-func (w *Writer) flush() {
-	if w.err == nil {
-		_, w.err = w.out.Write(w.buffer)
-	}
-	w.buffer = w.buffer[:0]
+	w.out.Bytes = append(w.appendDescriptionEnd(w.out.Bytes), "</rdf:RDF>\n"...)
+	return w.out.Flush()
 }
 
 func (w *Writer) appendDescriptionEnd(dst []byte) []byte {
