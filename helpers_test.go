@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+
+	"github.com/weft/weft/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -78,16 +80,7 @@ func wantRows(t testing.TB, db querier, query, want string, opts ...QueryOption)
 	}
 }
 
-func wantError(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got the error %v, want %q", err, want)
-	}
-}
-
-// skipIfShort leaves a test of size or of meaning out of the run under the race detector, which is ten times as slow.
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
-}
+var (
+	wantError   = testkit.WantError
+	skipIfShort = testkit.SkipIfShort
+)

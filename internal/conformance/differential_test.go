@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/rdf"
 )
 
@@ -135,9 +136,4 @@ func shortened[T int | uint64](count T) T {
 	return count
 }
 
-// skipIfShort leaves out a test of meaning alone, which gives the race detector nothing that the others do not.
-func skipIfShort(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
-}
+var skipIfShort = testkit.SkipIfShort

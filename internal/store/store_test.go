@@ -26,12 +26,7 @@ func someQuads(seed uint64) []quad {
 
 var must = testkit.Must
 
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("too slow under the race detector")
-	}
-}
+var skipIfShort = testkit.SkipIfShort
 
 func openFolder(t testing.TB, dir string, opts Options) *Store {
 	t.Helper()
