@@ -164,7 +164,7 @@ func (tx *Tx) Delete(quads ...rdf.Quad) error { return tx.writeQuads(quads, (*st
 // DeleteEverywhere removes triples from the default graph and from every named graph.
 func (tx *Tx) DeleteEverywhere(triples ...rdf.Triple) error {
 	return tx.write(func() error {
-		return update.Everywhere(tx.stored, func(remove update.Sink) error {
+		return update.Everywhere(tx.stored, func(remove termkey.QuadFunc) error {
 			for _, t := range triples {
 				if err := remove([]byte(termkey.Of(t.S)), []byte(termkey.Of(t.P)), []byte(termkey.Of(t.O)), nil); err != nil {
 					return err

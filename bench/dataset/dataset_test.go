@@ -16,10 +16,6 @@ import (
 
 var generated = []string{"university", "shop", "social"}
 
-type sinkFunc func(s, p, o, g []byte) error
-
-func (f sinkFunc) Quad(s, p, o, g []byte) error { return f(s, p, o, g) }
-
 // lines collects statements in N-Quads, without the dot.
 type lines []string
 
@@ -72,7 +68,7 @@ func TestSeedDecides(t *testing.T) {
 func TestSizeIsNearTheAim(t *testing.T) {
 	const aim = 500_000
 	for _, name := range generated {
-		count := generate(t, name, Options{Triples: aim, Seed: 1}, sinkFunc(func(_, _, _, _ []byte) error { return nil }))
+		count := generate(t, name, Options{Triples: aim, Seed: 1}, termkey.QuadFunc(func(_, _, _, _ []byte) error { return nil }))
 		if math.Abs(float64(count)/aim-1) > 0.1 {
 			t.Errorf("%s has %d triples, aiming for %d", name, count, aim)
 		}
@@ -102,7 +98,7 @@ func TestOutputParses(t *testing.T) {
 func TestShopGraphsHoldTheSameTriples(t *testing.T) {
 	var triples lines
 	graphs := map[string]bool{}
-	generate(t, "shop", Options{Triples: 30_000, Graphs: true}, sinkFunc(func(s, p, o, g []byte) error {
+	generate(t, "shop", Options{Triples: 30_000, Graphs: true}, termkey.QuadFunc(func(s, p, o, g []byte) error {
 		graphs[string(g)] = true
 		return triples.Quad(s, p, o, nil)
 	}))
@@ -117,7 +113,7 @@ func TestShopGraphsHoldTheSameTriples(t *testing.T) {
 func TestFailingSinkStopsTheGenerator(t *testing.T) {
 	full := errors.New("disk full")
 	for _, name := range generated {
-		_, err := datasets[name].Generate(sinkFunc(func(_, _, _, _ []byte) error { return full }), Options{Triples: 1e10})
+		_, err := datasets[name].Generate(termkey.QuadFunc(func(_, _, _, _ []byte) error { return full }), Options{Triples: 1e10})
 		if !errors.Is(err, full) {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -130,7 +126,7 @@ func TestUnihan(t *testing.T) {
 	}
 	const person = "\x02http://example.org/bench/ucd/char/U4EBA"
 	var all lines
-	generate(t, "unihan", Options{Triples: 1_000_000, ShareDir: DebianShareDir}, sinkFunc(func(s, p, o, g []byte) error {
+	generate(t, "unihan", Options{Triples: 1_000_000, ShareDir: DebianShareDir}, termkey.QuadFunc(func(s, p, o, g []byte) error {
 		if !bytes.HasPrefix(s, []byte(person)) {
 			return nil
 		}

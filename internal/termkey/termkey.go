@@ -123,3 +123,9 @@ func To[B ~struct{ key string }](key string) B { return B(Box{key}) }
 type QuadSink interface {
 	Quad(s, p, o, g []byte) error
 }
+
+// QuadFunc is a function that serves as a [QuadSink].
+type QuadFunc func(s, p, o, g []byte) error
+
+// Quad calls f.
+func (f QuadFunc) Quad(s, p, o, g []byte) error { return f(s, p, o, g) }

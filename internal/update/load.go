@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/termkey"
 )
 
 // LoadError is the failure of LOAD to fetch or to parse a document.
@@ -42,7 +43,7 @@ func (e *execution) load(op *sparql.Load) error {
 
 // read parses the document of a LOAD. An error from the sink or the context comes back as it is, and any
 // other as a [LoadError].
-func (e *execution) read(op *sparql.Load, to Sink) error {
+func (e *execution) read(op *sparql.Load, to termkey.QuadFunc) error {
 	var sinkErr error
 	opts := source.Options{Graph: appendKey(nil, op.Into), BlankPrefix: e.tx.BlankPrefix}
 	err := e.Loader.Read(e.ctx, op.Source.Value(), opts, func(s, p, o, g []byte) error {

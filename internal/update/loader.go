@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/federation"
 	"github.com/weft/weft/internal/source"
 	"github.com/weft/weft/internal/syntax"
+	"github.com/weft/weft/internal/termkey"
 )
 
 // ErrNotAllowed is the cause of a [LoadError] for a document that is not on the allowlist.
@@ -89,7 +90,7 @@ func (l *Loader) Read(ctx context.Context, iri string, opts source.Options, to f
 		if !known {
 			return fmt.Errorf("neither the type %q nor the name tells an RDF format", r.ContentType)
 		}
-		return source.Read(ctx, []source.Document{{Name: path.Base(r.URL.Path), Format: format, Stream: r.Body, Size: source.Unknown}}, opts, Sink(to))
+		return source.Read(ctx, []source.Document{{Name: path.Base(r.URL.Path), Format: format, Stream: r.Body, Size: source.Unknown}}, opts, termkey.QuadFunc(to))
 	})
 	if errors.Is(err, federation.ErrNotAllowed) {
 		return ErrNotAllowed
@@ -114,7 +115,7 @@ func formatByName(final, asked string) (syntax.Format, bool) {
 	return format, known
 }
 
-func (l *Loader) readFile(ctx context.Context, iri string, opts source.Options, to Sink) error {
+func (l *Loader) readFile(ctx context.Context, iri string, opts source.Options, to termkey.QuadFunc) error {
 	name, err := source.FilePath(iri)
 	if err != nil {
 		return err

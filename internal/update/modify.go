@@ -10,15 +10,16 @@ import (
 	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/syntax/text"
+	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
 // ErrMalformedTerm ends an update that would store something from a SERVICE that is not RDF.
 var ErrMalformedTerm = errors.New("cannot insert what a SERVICE returned")
 
-func (e *execution) modify(m *sparql.Modify, remove Sink) error {
+func (e *execution) modify(m *sparql.Modify, remove termkey.QuadFunc) error {
 	fill := &filler{with: m.With, newPrefix: e.tx.BlankPrefix}
-	apply := func(insert Sink) func(solution) error {
+	apply := func(insert termkey.QuadFunc) func(solution) error {
 		return func(s solution) error {
 			fill.next(s)
 			if err := fill.quads(m.Delete, remove); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/results"
 	"github.com/weft/weft/internal/spill"
+	"github.com/weft/weft/internal/termkey"
 )
 
 // spoolBytes is how much a spool keeps in memory.
@@ -38,7 +39,7 @@ func (sp *spool) spill() error {
 }
 
 // replay passes on all the statements, the newest buffer first. It can be called once.
-func (sp *spool) replay(ctx context.Context, to Sink) error {
+func (sp *spool) replay(ctx context.Context, to termkey.QuadFunc) error {
 	err, offset := sp.replayBuffer(to), int64(0)
 	for _, length := range sp.spilled {
 		if err != nil {
@@ -56,7 +57,7 @@ func (sp *spool) replay(ctx context.Context, to Sink) error {
 	return err
 }
 
-func (sp *spool) replayBuffer(to Sink) error {
+func (sp *spool) replayBuffer(to termkey.QuadFunc) error {
 	var keys [4][]byte
 	for rest := sp.buffer; len(rest) > 0; {
 		rest = results.Unpack(rest, keys[:])

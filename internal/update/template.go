@@ -27,7 +27,7 @@ func (f *filler) next(s solution) {
 
 // quads makes the statements of some templates. It leaves out those that have an unbound variable or are
 // not RDF, as section 3.1.3 of SPARQL Update says.
-func (f *filler) quads(templates []sparql.GraphTemplate, to Sink) error {
+func (f *filler) quads(templates []sparql.GraphTemplate, to termkey.QuadFunc) error {
 	for _, template := range templates {
 		f.keys = appendKey(f.keys[:0], f.with)
 		graph := f.keys

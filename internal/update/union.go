@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/rdf"
 )
 
@@ -89,7 +90,7 @@ func (m Model) transfer(op sparql.Transfer) (steps []sparql.Operation) {
 }
 
 // withRemover calls f with a sink that deletes as the model says.
-func (m Model) withRemover(tx *store.Tx, f func(remove Sink) error) error {
+func (m Model) withRemover(tx *store.Tx, f func(remove termkey.QuadFunc) error) error {
 	if !m.Union {
 		return f(tx.Delete)
 	}
@@ -98,7 +99,7 @@ func (m Model) withRemover(tx *store.Tx, f func(remove Sink) error) error {
 
 // Everywhere calls f with a function that deletes a statement and, if that names no graph, also its triple
 // from each graph that has it now.
-func Everywhere(tx *store.Tx, f func(remove Sink) error) error {
+func Everywhere(tx *store.Tx, f func(remove termkey.QuadFunc) error) error {
 	snapshot, err := tx.AssertedSnapshot()
 	if err != nil {
 		return err

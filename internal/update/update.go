@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/plan"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/termkey"
 )
 
 // ErrTwoDatasets refuses a dataset from outside for a request that names its own, as section 2.2.3 of the
@@ -86,7 +87,7 @@ func (e *execution) apply(operation sparql.Operation) error {
 		if len(op.Delete) == 0 {
 			return e.modify(op, nil)
 		}
-		return e.Model.withRemover(e.tx, func(remove Sink) error { return e.modify(op, remove) })
+		return e.Model.withRemover(e.tx, func(remove termkey.QuadFunc) error { return e.modify(op, remove) })
 	case *sparql.Load:
 		return e.load(op)
 	case *sparql.Clear:
@@ -97,9 +98,3 @@ func (e *execution) apply(operation sparql.Operation) error {
 		return e.transfer(op.(*sparql.Transfer))
 	}
 }
-
-// Sink takes statements as keys that are valid only during the call.
-type Sink func(s, p, o, g []byte) error
-
-// Quad implements termkey.QuadSink.
-func (to Sink) Quad(s, p, o, g []byte) error { return to(s, p, o, g) }

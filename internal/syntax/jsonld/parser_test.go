@@ -10,33 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/internal/syntax/syntaxtest"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
 )
 
-type sinkFunc func(s, p, o, g []byte) error
-
-func (f sinkFunc) Quad(s, p, o, g []byte) error { return f(s, p, o, g) }
-
-// line spells a statement, with the usual namespaces cut short.
-func line(keys ...[]byte) string {
-	var out []byte
-	for _, key := range keys {
-		out = append(termkey.AppendNTriples(out, key), ' ')
-	}
-	return strings.TrimSpace(shorten.Replace(string(out)))
-}
-
-var shorten = strings.NewReplacer("<http://e/", "<", termkey.RDF, "rdf:", termkey.XSD, "xsd:")
-
 func parse(t testing.TB, document string, opts text.Options) (lines []string, err error) {
-	err = Parse(t.Context(), strings.NewReader(document), opts, sinkFunc(func(s, p, o, g []byte) error {
-		if err := text.CheckQuad(s, p, o, g); err != nil {
-			t.Errorf("malformed statement %s: %v", line(s, p, o, g), err)
-		}
-		lines = append(lines, line(s, p, o, g))
-		return nil
-	}))
+	err = Parse(t.Context(), strings.NewReader(document), opts, syntaxtest.Collect(t, &lines))
 	return lines, err
 }
 
@@ -232,7 +212,7 @@ func TestOptions(t *testing.T) {
 
 func TestFailuresPassThrough(t *testing.T) {
 	failure := errors.New("failure")
-	failing := sinkFunc(func(_, _, _, _ []byte) error { return failure })
+	failing := termkey.QuadFunc(func(_, _, _, _ []byte) error { return failure })
 	opts := text.Options{Skip: func(e *text.Error) { t.Errorf("skipped %v", e) }}
 	const document = `{"@graph": [{"u:p": 1}]}`
 	if err := Parse(t.Context(), strings.NewReader(document), opts, failing); !errors.Is(err, failure) {
@@ -258,16 +238,10 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, document string, skip bool) {
 		var opts text.Options
 		if skip {
-			opts.Skip = func(e *text.Error) { requirePosition(t, e) }
+			opts.Skip = func(e *text.Error) { syntaxtest.RequirePosition(t, e) }
 		}
 		if _, err := parse(t, document, opts); err != nil {
-			requirePosition(t, err)
+			syntaxtest.RequirePosition(t, err)
 		}
 	})
-}
-
-func requirePosition(t *testing.T, err error) {
-	if fault, ok := errors.AsType[*text.Error](err); !ok || fault.Line < 1 || fault.Column < 1 {
-		t.Errorf("no position in %#v", err)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/internal/syntax/syntaxtest"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
 )
@@ -124,7 +125,7 @@ func TestRoundTrip(t *testing.T) {
 			}
 			for range 1 << g.IntN(9) {
 				q := [4][]byte{s, iri(g.iri()), g.object(), graph}
-				quads, want = append(quads, q), append(want, line(q[:]...))
+				quads, want = append(quads, q), append(want, syntaxtest.Line(q[:]...))
 			}
 		}
 		got, err := parse(t, write(t, prefixes, quads), text.Options{})

@@ -17,33 +17,13 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/weft/weft/internal/syntax/syntaxtest"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
 )
 
-type sinkFunc func(s, p, o, g []byte) error
-
-func (f sinkFunc) Quad(s, p, o, g []byte) error { return f(s, p, o, g) }
-
-// line spells a statement, with the usual namespaces cut short.
-func line(keys ...[]byte) string {
-	var out []byte
-	for _, key := range keys {
-		out = append(termkey.AppendNTriples(out, key), ' ')
-	}
-	return strings.TrimSpace(shorten.Replace(string(out)))
-}
-
-var shorten = strings.NewReplacer("<http://e/", "<", rdfNS, "rdf:")
-
 func parse(t testing.TB, r io.Reader, opts text.Options) (lines []string, err error) {
-	err = Parse(t.Context(), r, opts, sinkFunc(func(s, p, o, g []byte) error {
-		if err := text.CheckQuad(s, p, o, g); err != nil {
-			t.Errorf("malformed statement %s: %v", line(s, p, o, g), err)
-		}
-		lines = append(lines, line(s, p, o, g))
-		return nil
-	}))
+	err = Parse(t.Context(), r, opts, syntaxtest.Collect(t, &lines))
 	return lines, err
 }
 
@@ -194,7 +174,7 @@ func TestFailuresPassThrough(t *testing.T) {
 	if _, err := parse(t, cut, opts); !errors.Is(err, failure) {
 		t.Errorf("failed read: %v", err)
 	}
-	failing := sinkFunc(func(_, _, _, _ []byte) error { return failure })
+	failing := termkey.QuadFunc(func(_, _, _, _ []byte) error { return failure })
 	if err := Parse(t.Context(), strings.NewReader(document), opts, failing); !errors.Is(err, failure) {
 		t.Errorf("failed sink: %v", err)
 	}
@@ -232,7 +212,7 @@ func TestLimits(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		err := Parse(t.Context(), strings.NewReader(c.document), text.Options{}, sinkFunc(func(_, _, _, _ []byte) error { return nil }))
+		err := Parse(t.Context(), strings.NewReader(c.document), text.Options{}, termkey.QuadFunc(func(_, _, _, _ []byte) error { return nil }))
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), c.want) || allocated > 64<<20 {
 			t.Errorf("%s: %v, after allocating %d bytes", name, err, allocated)
@@ -267,16 +247,10 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, document string, skip bool) {
 		var opts text.Options
 		if skip {
-			opts.Skip = func(e *text.Error) { requirePosition(t, e) }
+			opts.Skip = func(e *text.Error) { syntaxtest.RequirePosition(t, e) }
 		}
 		if _, err := parse(t, strings.NewReader(document), opts); err != nil {
-			requirePosition(t, err)
+			syntaxtest.RequirePosition(t, err)
 		}
 	})
-}
-
-func requirePosition(t *testing.T, err error) {
-	if fault, ok := errors.AsType[*text.Error](err); !ok || fault.Line < 1 || fault.Column < 1 {
-		t.Errorf("no position in %#v", err)
-	}
 }

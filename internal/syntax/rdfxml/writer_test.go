@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/internal/syntax/syntaxtest"
 	"github.com/weft/weft/internal/syntax/text"
 	"github.com/weft/weft/internal/termkey"
 )
@@ -124,7 +125,7 @@ func TestRoundTrip(t *testing.T) {
 				if err := w.Quad(s, p, o, nil); err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
 				}
-				want = append(want, line(s, p, o))
+				want = append(want, syntaxtest.Line(s, p, o))
 			}
 		}
 		if err := w.Close(); err != nil {

@@ -14,11 +14,7 @@ import (
 	"github.com/weft/weft/internal/termkey"
 )
 
-type sinkFunc func(s, p, o, g []byte) error
-
-func (f sinkFunc) Quad(s, p, o, g []byte) error { return f(s, p, o, g) }
-
-var discard = sinkFunc(func(_, _, _, _ []byte) error { return nil })
+var discard = termkey.QuadFunc(func(_, _, _, _ []byte) error { return nil })
 
 // shorten keeps the expected statements in the tables short.
 var shorten = strings.NewReplacer("http://e/", "", termkey.XSD, "xsd:", termkey.RDF, "rdf:", " .\n", "")
@@ -30,7 +26,7 @@ func transcript(t *testing.T, in io.Reader, dialect Dialect, opts text.Options, 
 	if skip {
 		opts.Skip = func(err *text.Error) { lines = append(lines, "skip "+err.Error()) }
 	}
-	err := Parse(t.Context(), in, dialect, opts, sinkFunc(func(s, p, o, g []byte) error {
+	err := Parse(t.Context(), in, dialect, opts, termkey.QuadFunc(func(s, p, o, g []byte) error {
 		lines = append(lines, shorten.Replace(string(appendLine(nil, s, p, o, g))))
 		return nil
 	}))
@@ -169,7 +165,7 @@ func TestFailuresEndTheParse(t *testing.T) {
 	doc := strings.Repeat("<a:s> <a:p> <a:o> .\n", 1000)
 	small := sizes{first: 64, chunk: 64, statement: MaxStatementSize}
 	for _, sinks := range []int{1, 4} {
-		run := func(ctx context.Context, in io.Reader, sink sinkFunc) error {
+		run := func(ctx context.Context, in io.Reader, sink termkey.QuadFunc) error {
 			opts := text.Options{Skip: func(err *text.Error) { t.Errorf("skipped %v", err) }}
 			return parse(ctx, in, Turtle, opts, small, slices.Repeat([]termkey.QuadSink{sink}, sinks))
 		}
@@ -190,7 +186,7 @@ func TestFailuresEndTheParse(t *testing.T) {
 
 func TestPanicBesideOtherSinksIsAnError(t *testing.T) {
 	doc := strings.Repeat("<a:s> <a:p> <a:o> . ?.\n", 1000) + "<a:s> <a:p> 1 .\n" + strings.Repeat("?.\n", 1000)
-	sink := sinkFunc(func(_, _, o, _ []byte) error {
+	sink := termkey.QuadFunc(func(_, _, o, _ []byte) error {
 		if termkey.TagOf(o) == termkey.Integer {
 			panic("from the sink")
 		}
@@ -210,7 +206,7 @@ func TestStatementsArePassedOnAsTheyArrive(t *testing.T) {
 			return 0, io.EOF
 		}))
 		arrived := errors.New("arrived")
-		sink := sinkFunc(func(_, _, _, _ []byte) error { return arrived })
+		sink := termkey.QuadFunc(func(_, _, _, _ []byte) error { return arrived })
 		if err := Parse(t.Context(), stalled, dialect, text.Options{}, sink); !errors.Is(err, arrived) {
 			t.Errorf("%v: got %v", dialect, err)
 		}

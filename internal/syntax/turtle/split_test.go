@@ -27,7 +27,7 @@ func observe(t *testing.T, in io.Reader, dialect Dialect, skip bool, sizes sizes
 	quads := make([][]string, sinkCount)
 	var sinks []termkey.QuadSink
 	for i := range quads {
-		sinks = append(sinks, sinkFunc(func(s, p, o, g []byte) error {
+		sinks = append(sinks, termkey.QuadFunc(func(s, p, o, g []byte) error {
 			line := string(appendLine(nil, s, p, o, g))
 			if err := text.CheckQuad(s, p, o, g); err != nil {
 				t.Errorf("emitted %q: %v", line, err)
