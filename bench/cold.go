@@ -25,7 +25,7 @@ func coldCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			endpoints, err := parseEndpoints(args[1:2])
+			endpoints, err := measure.ParseEndpoints(args[1:2])
 			if err != nil {
 				return err
 			}

@@ -38,7 +38,7 @@ func generateCommand() *cobra.Command {
 			}
 			opts.Graphs = format.HasGraphs()
 			w := syntax.NewWriter(cmd.OutOrStdout(), format, data.Prefixes())
-			count, err := data.Generate(&interruptible{QuadSink: w, ctx: cmd.Context()}, opts)
+			count, err := data.Generate(untilDone(cmd.Context(), w), opts)
 			if err != nil {
 				return err
 			}
@@ -57,15 +57,12 @@ func addDatasetFlags(cmd *cobra.Command, opts *dataset.Options) {
 	cmd.Flags().StringVar(&opts.ShareDir, "share-dir", dataset.DebianShareDir, "where the sources of unihan and lexicon are")
 }
 
-// interruptible is a sink that fails once its context has ended.
-type interruptible struct {
-	termkey.QuadSink
-	ctx context.Context
-}
-
-func (i *interruptible) Quad(s, p, o, g []byte) error {
-	if err := i.ctx.Err(); err != nil {
-		return err
+// untilDone returns a sink that fails once the context has ended.
+func untilDone(ctx context.Context, sink termkey.QuadSink) termkey.QuadFunc {
+	return func(s, p, o, g []byte) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return sink.Quad(s, p, o, g)
 	}
-	return i.QuadSink.Quad(s, p, o, g)
 }

@@ -26,7 +26,7 @@ func (f *lookupFlags) draw(cmd *cobra.Command, addresses []string) ([]measure.En
 	if f.count < 1 || f.universities < 1 {
 		return nil, nil, errors.New("--lookups and --universities must be at least 1")
 	}
-	endpoints, err := parseEndpoints(addresses)
+	endpoints, err := measure.ParseEndpoints(addresses)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,38 +34,22 @@ func (f *lookupFlags) draw(cmd *cobra.Command, addresses []string) ([]measure.En
 	return endpoints, lookups, err
 }
 
-// comparedLookups is how many answers are compared row by row. Of the others the size is checked.
-const comparedLookups = 1000
+// So many answers are compared row by row. Of the others the size is checked.
+const comparedLookups, comparedExplores = 1000, 250
 
-// saturationFlags say how to send lookups as fast as they are answered.
-type saturationFlags struct {
-	clients  []int
-	duration time.Duration
-}
-
-func (f *saturationFlags) addFlags(cmd *cobra.Command, clients ...int) {
-	cmd.Flags().IntSliceVar(&f.clients, "clients", clients, "the numbers of concurrent clients to try")
-	cmd.Flags().DurationVar(&f.duration, "duration", 4*time.Second, "of each measurement")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if slices.Min(f.clients) < 1 || f.duration <= 0 {
-			return errors.New("--clients and --duration must be positive")
-		}
-		return nil
-	}
-}
-
-func (f *saturationFlags) run(cmd *cobra.Command, endpoints []measure.Endpoint, lookups *traffic.Lookups, compared int) error {
+// saturate compares some answers of each endpoint with the first one's, and then sends lookups as fast as they are answered.
+func (f *rateFlags) saturate(cmd *cobra.Command, endpoints []measure.Endpoint, lookups *traffic.Lookups, compared int) error {
 	for _, e := range endpoints[1:] {
 		if err := lookups.Compare(cmd.Context(), endpoints[0], e, compared); err != nil {
 			return err
 		}
 	}
-	return printRates(cmd, endpoints, f.clients, f.duration/2, f.duration, lookups.Saturate)
+	return f.print(cmd, endpoints, f.duration/2, lookups.Saturate)
 }
 
 func smallCommand() *cobra.Command {
 	var f lookupFlags
-	var saturation saturationFlags
+	var rates rateFlags
 	cmd := &cobra.Command{
 		Use:   "small NAME=URL...",
 		Short: "Count the small queries that endpoints with the university data answer in a second",
@@ -77,16 +61,16 @@ func smallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return saturation.run(cmd, endpoints, lookups, comparedLookups)
+			return rates.saturate(cmd, endpoints, lookups, comparedLookups)
 		},
 	}
 	f.addFlags(cmd)
-	saturation.addFlags(cmd, 8, 64)
+	rates.addFlags(cmd, 4*time.Second, 8, 64)
 	return cmd
 }
 
 func exploreCommand() *cobra.Command {
-	var saturation saturationFlags
+	var rates rateFlags
 	var mixes, products uint
 	cmd := &cobra.Command{
 		Use:   "explore NAME=URL...",
@@ -98,7 +82,7 @@ func exploreCommand() *cobra.Command {
 			if mixes == 0 || products == 0 {
 				return errors.New("--mixes and --products must be at least 1")
 			}
-			endpoints, err := parseEndpoints(args)
+			endpoints, err := measure.ParseEndpoints(args)
 			if err != nil {
 				return err
 			}
@@ -106,12 +90,12 @@ func exploreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return saturation.run(cmd, endpoints, lookups, 250)
+			return rates.saturate(cmd, endpoints, lookups, comparedExplores)
 		},
 	}
 	cmd.Flags().UintVar(&mixes, "mixes", 200, "mixes to draw, each query with its own constants")
 	cmd.Flags().UintVar(&products, "products", 28_000, "how many the constants come from; 10M triples hold about 29,000")
-	saturation.addFlags(cmd, 1, 8)
+	rates.addFlags(cmd, 4*time.Second, 1, 8)
 	return cmd
 }
 

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,15 +12,15 @@ import (
 	"github.com/weft/weft/bench/peer"
 	"github.com/weft/weft/bench/workload"
 	"github.com/weft/weft/internal/results"
+	"github.com/weft/weft/internal/server"
+	"github.com/weft/weft/internal/server/servertest"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // TestTwinsAgree holds the queries that have twins in SQL to DuckDB's answers, after one that has to be interrupted.
 func TestTwinsAgree(t *testing.T) {
 	program, err := exec.LookPath("duckdb")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("put duckdb on the PATH: conda-forge has it as duckdb-cli")
-	}
-	check(t, err)
+	testkit.Need(t, err, "put duckdb on the PATH: conda-forge has it as duckdb-cli")
 	file, own := socialEndpoint(t)
 	duck := peer.DuckDB{Config: onLoopback(t), Program: program, Threads: 2, Memory: 1 << 30, Twins: workload.Twins()}
 	duck.Twins["endless"] = "SELECT count(*) FROM range(1000000000000) WHERE range % 7 = 1"
@@ -44,38 +41,14 @@ func TestLoopsAgree(t *testing.T) {
 	agree(t, beside(t, own, peer.Loops{Config: onLoopback(t), File: file}), selection{names: peer.LoopNames()}, "social-wide")
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // socialEndpoint returns a file of the social data, and the URL at which weft has it.
 func socialEndpoint(t *testing.T) (string, string) {
-	var data bytes.Buffer
-	generate, file := rootCommand(), filepath.Join(t.TempDir(), "social.nt")
-	generate.SetOut(&data)
-	generate.SetArgs([]string{"generate", "social", "--triples", "20000"})
-	check(t, generate.ExecuteContext(t.Context()))
-	check(t, os.WriteFile(file, data.Bytes(), 0o666))
-
-	db, err := weft.OpenMemory(nil)
+	file := filepath.Join(t.TempDir(), "social.nt")
+	check(t, os.WriteFile(file, []byte(run(t, "generate social --triples 20000")), 0o666))
+	s := servertest.Start(t, servertest.Config{})
+	_, err := s.DB.Load(t.Context(), nil, weft.File(file))
 	check(t, err)
-	t.Cleanup(func() { db.Close() })
-	_, err = db.Load(t.Context(), nil, weft.File(file))
-	check(t, err)
-	own := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		rows, err := db.Query(r.Context(), r.FormValue("query"))
-		if err == nil {
-			err = rows.Write(w, results.TSV)
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-		}
-	}))
-	t.Cleanup(own.Close)
-	return file, own.URL
+	return file, s.URL + server.Path
 }
 
 func onLoopback(t *testing.T) peer.Config {
@@ -91,7 +64,7 @@ func beside(t *testing.T, own string, p peer.Peer) (endpoints []measure.Endpoint
 	var err error
 	select {
 	case url := <-ready:
-		endpoints, err = parseEndpoints([]string{"weft=" + own, "peer=" + url})
+		endpoints, err = measure.ParseEndpoints([]string{"weft=" + own, "peer=" + url})
 		t.Cleanup(func() { check(t, <-served) })
 	case err = <-served:
 	}

@@ -14,8 +14,7 @@ import (
 )
 
 func commitsCommand() *cobra.Command {
-	var clients []int
-	var duration time.Duration
+	var rates rateFlags
 	cmd := &cobra.Command{
 		Use:   "commits NAME=URL...",
 		Short: "Time updates that insert one triple each",
@@ -23,18 +22,14 @@ func commitsCommand() *cobra.Command {
 			"afterwards. They are left in graphs of their own, so use a copy of the database.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			endpoints, err := parseEndpoints(args)
+			endpoints, err := measure.ParseEndpoints(args)
 			if err != nil {
 				return err
 			}
-			if slices.Min(clients) < 1 || duration <= 0 {
-				return errors.New("--clients and --duration must be positive")
-			}
-			return printRates(cmd, endpoints, clients, duration/5, duration, measure.Commits)
+			return rates.print(cmd, endpoints, rates.duration/5, measure.Commits)
 		},
 	}
-	cmd.Flags().IntSliceVar(&clients, "clients", []int{1, 16}, "the numbers of concurrent clients to try")
-	cmd.Flags().DurationVar(&duration, "duration", 5*time.Second, "of each measurement")
+	rates.addFlags(cmd, 5*time.Second, 1, 16)
 	return cmd
 }
 

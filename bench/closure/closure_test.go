@@ -4,35 +4,28 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/weft/weft/internal/testkit"
 )
 
 var lubmSize = flag.Int("lubm", 140_000, "the statements to check LUBM's queries on")
 
 func program(t *testing.T, name, source string) string {
 	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("put %s on the PATH: %s", name, source)
-	}
-	succeed(t, err)
+	testkit.Need(t, err, "put "+name+" on the PATH: "+source)
 	return path
 }
 
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Must
 
 func closed(t *testing.T, w Workload, dir string) *Closed {
 	c, err := w.Weft(t.Context(), dir)
-	succeed(t, err)
-	t.Cleanup(func() { succeed(t, c.Close()) })
+	check(t, err)
+	t.Cleanup(func() { check(t, c.Close()) })
 	return c
 }
 
@@ -42,17 +35,17 @@ func TestEnginesAgree(t *testing.T) {
 		t.Run(w.Name, func(t *testing.T) {
 			dir := t.TempDir()
 			w.Size = max(w.Size/1000, 90)
-			succeed(t, w.Prepare(t.Context(), dir))
+			check(t, w.Prepare(t.Context(), dir))
 			own := closed(t, w, dir)
 			duck, err := w.DuckDB(t.Context(), duckDB, dir)
-			succeed(t, err)
+			check(t, err)
 			ground, err := w.Gringo(t.Context(), gringo, dir)
-			succeed(t, err)
+			check(t, err)
 			if own.Inferred == 0 || !maps.Equal(own.Sizes, duck.Sizes) || !maps.Equal(own.Sizes, ground.Sizes) {
 				t.Errorf("weft has %v, DuckDB %v and gringo %v", own.Sizes, duck.Sizes, ground.Sizes)
 			}
 			_, _, err = own.Updates(t.Context())
-			succeed(t, err)
+			check(t, err)
 		})
 	}
 }
@@ -60,13 +53,12 @@ func TestEnginesAgree(t *testing.T) {
 // TestLUBMQueries compares the rows of LUBM's 14 queries under owl-rl with those that gringo finds.
 func TestLUBMQueries(t *testing.T) {
 	gringo, dir, w := program(t, "gringo", "Debian has it"), t.TempDir(), Workloads[len(Workloads)-1]
-	if w.Size = *lubmSize; testing.Short() {
-		t.Skip("too slow for -short")
-	}
+	w.Size = *lubmSize
+	testkit.SkipIfShort(t)
 	numbers, err := w.prepare(t.Context(), dir)
-	succeed(t, err)
+	check(t, err)
 	want := map[string][]string{}
-	succeed(t, ground(t.Context(), gringo, dir, programText("lubm.lp")+programText("lubm-queries.lp"), func(relation, row []byte) {
+	check(t, ground(t.Context(), gringo, dir, programText("lubm.lp")+programText("lubm-queries.lp"), func(relation, row []byte) {
 		if relation[0] == 'q' {
 			want[string(relation)] = append(want[string(relation)], string(row))
 		}
@@ -77,10 +69,10 @@ func TestLUBMQueries(t *testing.T) {
 	}
 	for i, query := range queries {
 		rows, err := db.Query(t.Context(), query)
-		succeed(t, err)
+		check(t, err)
 		var got []string
 		for row, err := range rows.All() {
-			succeed(t, err)
+			check(t, err)
 			var fields []string
 			for _, term := range row {
 				fields = append(fields, fmt.Sprint(numbers[term]))

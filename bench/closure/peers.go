@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// Memory is what each engine that has a limit may use.
-const Memory = 4 << 30
+// memoryLimit is what each engine that has a limit may use.
+const memoryLimit = 4 << 30
 
 // Result is one engine's closure.
 type Result struct {
@@ -29,7 +29,7 @@ func (w Workload) DuckDB(ctx context.Context, program, dir string) (result Resul
 	if err != nil {
 		return result, err
 	}
-	script := fmt.Sprintf("SET memory_limit = '%dB'; SET max_temp_directory_size = '5GiB'; SET preserve_insertion_order = false;\n", Memory)
+	script := fmt.Sprintf("SET memory_limit = '%dB'; SET max_temp_directory_size = '5GiB'; SET preserve_insertion_order = false;\n", memoryLimit)
 	for _, table := range tables {
 		columns := "s: 'INTEGER', o: 'INTEGER'"
 		if strings.HasPrefix(table.Name(), "is") {

@@ -96,7 +96,7 @@ func (w Workload) prepare(ctx context.Context, dir string) (map[rdf.Term]int, er
 	e := &encoder{next: triples, numbers: map[rdf.Term]int{}, tables: map[string][]byte{}, rand: rand.New(rand.NewPCG(1, 0))}
 	go func() { out.CloseWithError(errors.Join(w.generate(e, w.Size), triples.Close())) }()
 	ontology := weft.Reader(strings.NewReader(programText(w.program+".ttl")), weft.Turtle)
-	if _, err := db.Load(ctx, &weft.LoadOptions{Memory: Memory}, weft.Reader(in, weft.NTriples), ontology); err != nil {
+	if _, err := db.Load(ctx, &weft.LoadOptions{Memory: memoryLimit}, weft.Reader(in, weft.NTriples), ontology); err != nil {
 		return nil, err
 	}
 	var facts []byte

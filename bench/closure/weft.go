@@ -31,19 +31,19 @@ func (w Workload) Weft(ctx context.Context, dir string) (c *Closed, err error) {
 	if c.copy, err = os.MkdirTemp(dir, "closed"); err != nil {
 		return nil, err
 	}
-	if err = c.close(ctx); err != nil {
+	if err = c.infer(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-func (c *Closed) close(ctx context.Context) (err error) {
+func (c *Closed) infer(ctx context.Context) (err error) {
 	folder := filepath.Join(c.copy, databaseDir)
 	if err := weft.Restore(ctx, filepath.Join(c.dir, databaseDir), folder); err != nil {
 		return err
 	}
 	start := time.Now()
-	if c.db, err = weft.Open(folder, &weft.Options{Memory: Memory}); err != nil {
+	if c.db, err = weft.Open(folder, &weft.Options{Memory: memoryLimit}); err != nil {
 		return err
 	}
 	stats, err := c.db.SetRules(ctx, nil, c.workload.rules())
@@ -111,7 +111,7 @@ func (c *Closed) Queries(ctx context.Context) (times [][2]time.Duration, err err
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	plain, err := weft.Open(filepath.Join(c.copy, "plain.db"), &weft.Options{Memory: Memory})
+	plain, err := weft.Open(filepath.Join(c.copy, "plain.db"), &weft.Options{Memory: memoryLimit})
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,7 @@
 package dataset
 
 import (
-	"compress/gzip"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -60,17 +56,4 @@ func dictdNumber(s string) (n int) {
 		n = n*len(digits) + digit
 	}
 	return n
-}
-
-func gunzip(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	r, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return io.ReadAll(r)
 }

@@ -51,6 +51,14 @@ func langText[T termkey.Text](s T, language string) term { return termkey.Append
 
 func integer(n int) term { return strconv.AppendInt(newTerm(termkey.Integer), int64(n), 10) }
 
+// number is an integer, or the text as it stands if it is none.
+func number(digits string) term {
+	if n, err := strconv.Atoi(digits); err == nil {
+		return integer(n)
+	}
+	return text(digits)
+}
+
 func boolean(b bool) term { return strconv.AppendBool(newTerm(termkey.Boolean), b) }
 
 func date(t time.Time) term { return t.AppendFormat(newTerm(termkey.Date), time.DateOnly) }

@@ -1,11 +1,7 @@
 package dataset
 
 import (
-	"bufio"
-	"compress/bzip2"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -82,34 +78,6 @@ func convertUnihan(e *emitter, opts Options) error {
 // read calls record with the fields of each line of a file, of which there must be at least so many.
 func (c *converter) read(name, separator string, fewest int, record func(fields []string) error) error {
 	return readRecords(filepath.Join(c.dir, name), separator, fewest, record)
-}
-
-// readRecords passes on the fields of each line of a file that is neither empty nor a comment.
-func readRecords(name, separator string, fewest int, record func(fields []string) error) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var r io.Reader = file
-	if filepath.Ext(name) == ".bz2" {
-		r = bzip2.NewReader(file)
-	}
-	lines := bufio.NewScanner(r)
-	for n := 1; lines.Scan(); n++ {
-		line := lines.Text()
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		fields := strings.Split(line, separator)
-		if len(fields) < fewest {
-			return fmt.Errorf("%s:%d: %d fields, expected %d", file.Name(), n, len(fields), fewest)
-		}
-		if err := record(fields); err != nil {
-			return fmt.Errorf("%s:%d: %w", file.Name(), n, err)
-		}
-	}
-	return lines.Err()
 }
 
 func codePoint(hex string) (int, error) {

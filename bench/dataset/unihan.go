@@ -3,7 +3,6 @@ package dataset
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -183,14 +182,6 @@ func (c *converter) writeNodes(hex string) {
 		}
 	}
 	c.nodes = c.nodes[:0]
-}
-
-// number is an integer, or the text as it stands if it is none.
-func number(digits string) term {
-	if n, err := strconv.Atoi(digits); err == nil {
-		return integer(n)
-	}
-	return text(digits)
 }
 
 func before(separator string) func(string) string {

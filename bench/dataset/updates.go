@@ -10,12 +10,10 @@ import (
 	"github.com/weft/weft/rdf"
 )
 
-// tripleFunc is a sink that passes on copies of triples.
-type tripleFunc func(rdf.Triple) error
-
-func (f tripleFunc) Quad(s, p, o, _ []byte) error {
+// eachTriple returns a sink that passes on copies of triples.
+func eachTriple(f func(rdf.Triple) error) termkey.QuadFunc {
 	term := func(key []byte) rdf.Term { return termkey.To[rdf.Term](string(key)) }
-	return f(rdf.Triple{S: term(s), P: term(p), O: term(o)})
+	return func(s, p, o, _ []byte) error { return f(rdf.Triple{S: term(s), P: term(p), O: term(o)}) }
 }
 
 // Fill returns updates that insert the whole data set into the default graph, so many triples to each. Once
@@ -24,7 +22,7 @@ func (d Dataset) Fill(opts Options, perUpdate int) (updates iter.Seq[string], er
 	var failure error
 	return func(yield func(string) bool) {
 		var triples []rdf.Triple
-		_, failure = d.Generate(tripleFunc(func(t rdf.Triple) error {
+		_, failure = d.Generate(eachTriple(func(t rdf.Triple) error {
 			if triples = append(triples, t); len(triples) < perUpdate {
 				return nil
 			}
@@ -66,7 +64,7 @@ func (d Dataset) Churn(opts Options, changes, perUpdate int) ([]string, error) {
 // sample draws n triples by reservoir sampling, and shuffles them.
 func (d Dataset) sample(opts Options, n int, r *rand.Rand) (sample []rdf.Triple, err error) {
 	seen := 0
-	_, err = d.Generate(tripleFunc(func(t rdf.Triple) error {
+	_, err = d.Generate(eachTriple(func(t rdf.Triple) error {
 		if seen++; seen <= n {
 			sample = append(sample, t)
 		} else if i := r.IntN(seen); i < n {

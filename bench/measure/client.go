@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/results"
@@ -17,25 +15,6 @@ import (
 const OwnTimeHeader = "Bench-Time"
 
 var errTimeout = errors.New("no answer")
-
-// Endpoint is a SPARQL endpoint and its name in reports.
-type Endpoint struct {
-	Name string
-	URL  *url.URL // may have parameters, such as default-graph-uri
-}
-
-// Reconnects says whether each request gets a connection of its own, which the URL asks for by ending in #reconnect.
-func (e Endpoint) Reconnects() bool { return e.URL.Fragment == "reconnect" }
-
-// ParseEndpoint reads "name=URL".
-func ParseEndpoint(s string) (Endpoint, error) {
-	name, address, _ := strings.Cut(s, "=")
-	u, err := url.Parse(address)
-	if err != nil || name == "" || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-		return Endpoint{}, fmt.Errorf("%q is not an endpoint: write name=http://host:port/path", s)
-	}
-	return Endpoint{name, u}, nil
-}
 
 // client keeps connections open, asks for no compression, uses no proxy, and reads into one buffer, so that
 // a time is the server's and not its own.

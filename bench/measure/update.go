@@ -6,33 +6,13 @@ import (
 	"iter"
 	"math/rand/v2"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weft/weft/internal/results"
 )
-
-// Throughput is how an endpoint took a series of updates.
-type Throughput struct {
-	Elapsed time.Duration
-	// Latencies has the time of each request, in ascending order.
-	Latencies []time.Duration
-}
-
-func (t Throughput) String() string {
-	n := len(t.Latencies)
-	if n == 0 {
-		return "no requests"
-	}
-	latency := func(i int) time.Duration { return t.Latencies[i].Round(time.Microsecond) }
-	return fmt.Sprintf("%d requests in %.1f s, %.0f a second; median %v, 99th percentile %v, longest %v",
-		n, t.Elapsed.Seconds(), float64(n)/t.Elapsed.Seconds(), latency(n/2), latency(n*99/100), latency(n-1))
-}
 
 // Send posts updates from several clients, each of which has its own connection and waits for one reply
 // before it takes the next update. It stops at the first failure.
@@ -45,26 +25,18 @@ func Send(ctx context.Context, e Endpoint, clients int, updates iter.Seq[string]
 		defer taking.Unlock()
 		return next()
 	}
-	latencies, start := make([][]time.Duration, clients), time.Now()
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range clients {
-		group.Go(func() error {
-			c := newClient(0)
-			defer c.transport.CloseIdleConnections()
-			for update, ok := take(); ok; update, ok = take() {
-				latency, err := c.post(ctx, e, update)
-				if err != nil {
-					return fmt.Errorf("%s: %w", e.Name, err)
-				}
-				latencies[i] = append(latencies[i], latency)
+	return Concurrently(ctx, clients, func(ctx context.Context, _ int, _ time.Time) (latencies []time.Duration, _ error) {
+		c := newClient(0)
+		defer c.transport.CloseIdleConnections()
+		for update, ok := take(); ok; update, ok = take() {
+			latency, err := c.post(ctx, e, update)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", e.Name, err)
 			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	t := Throughput{time.Since(start), slices.Concat(latencies...)}
-	slices.Sort(t.Latencies)
-	return t, err
+			latencies = append(latencies, latency)
+		}
+		return latencies, nil
+	})
 }
 
 func (c *client) post(ctx context.Context, e Endpoint, update string) (time.Duration, error) {

@@ -1,21 +1,18 @@
 package peer
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/weft/weft/bench/measure"
 	"github.com/weft/weft/internal/termkey"
 )
 
@@ -30,6 +27,39 @@ type DuckDB struct {
 	Memory int64
 	// Twins has SQL by the text of a query. ${IRI} in it stands for that term's number.
 	Twins map[string]string
+}
+
+// Load implements Peer. It writes a table of numbers for each predicate, and leaves out the statements with
+// text, which no twin reads. Its time is not DuckDB's.
+func (d DuckDB) Load(ctx context.Context, file string) (stats LoadStats, err error) {
+	start := time.Now()
+	t, err := readTables(ctx, file)
+	if err := errors.Join(err, os.MkdirAll(d.Dir, 0o777)); err != nil {
+		return stats, err
+	}
+	terms, numbers := slices.Sorted(maps.Keys(t.serials)), make([]int32, len(t.serials))
+	for at, key := range terms {
+		numbers[^t.serials[key]] = int32(at - len(terms))
+	}
+	for name, rows := range t.rows {
+		var text []byte
+		for _, row := range rows {
+			for i, serial := range row {
+				if serial < 0 {
+					row[i] = numbers[^serial]
+				}
+			}
+			text = fmt.Appendf(text, "%d,%d\n", row[0], row[1])
+		}
+		stats.Triples += int64(len(rows))
+		err = errors.Join(err, os.WriteFile(filepath.Join(d.Dir, name+".csv"), text, 0o666))
+	}
+	if err := errors.Join(err, writeTerms(d.Dir, terms)); err != nil {
+		return stats, err
+	}
+	stats.Elapsed = time.Since(start)
+	stats.Bytes, err = diskUsage(d.Dir)
+	return stats, err
 }
 
 // Serve implements Peer.
@@ -51,96 +81,28 @@ func (d DuckDB) Serve(ctx context.Context, ready func(url string)) error {
 			return err
 		}
 	}
-	return d.serve(ctx, &twinEndpoint{DuckDB: d, shell: s, terms: terms}, ready)
+	return d.serve(ctx, terms, d.byTwins(s, terms), ready)
 }
 
-// shell is a running command line, which takes one statement at a time.
-type shell struct {
-	cmd    *exec.Cmd
-	input  io.WriteCloser
-	output *bufio.Scanner
-}
-
-func (d DuckDB) start(ctx context.Context) (*shell, error) {
-	// Only an interactive shell outlives the interrupt that ends a query.
-	s := &shell{cmd: exec.Command(d.Program, "-no-init", "-csv", "-batch", "-interactive")}
-	s.cmd.Dir = d.Dir
-	input, inputErr := s.cmd.StdinPipe()
-	output, outputErr := s.cmd.StdoutPipe()
-	s.cmd.Stderr = s.cmd.Stdout
-	if err := errors.Join(inputErr, outputErr, s.cmd.Start()); err != nil {
-		return nil, err
-	}
-	s.input, s.output = input, bufio.NewScanner(output)
-	if _, _, err := s.execute(ctx, fmt.Sprintf(".bail off\n.pager off\n.highlight off\n.timer on\n"+
-		"SET threads = %d; SET memory_limit = '%d bytes'; SET max_temp_directory_size = '%[2]d bytes';"+
-		"SET temp_directory = 'temp'; SET enable_progress_bar = false", d.Threads, d.Memory)); err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *shell) close() {
-	s.input.Close()
-	_ = s.cmd.Wait() // its status is that of the last statement
-}
-
-// execute returns the lines that a statement prints, and the time that it took.
-func (s *shell) execute(ctx context.Context, sql string) (lines []string, elapsed time.Duration, err error) {
-	const timer, end = "Run Time (s): real ", "end of statement"
-	defer context.AfterFunc(ctx, func() { _ = s.cmd.Process.Signal(os.Interrupt) })()
-	if _, err := fmt.Fprintf(s.input, "%s;\n.print %s\n", sql, end); err != nil {
-		return nil, 0, err
-	}
-	for s.output.Scan() {
-		line := s.output.Text()
-		if _, times, found := strings.Cut(line, timer); found {
-			seconds, _, _ := strings.Cut(times, " ")
-			elapsed, _ = time.ParseDuration(seconds + "s")
-		} else if strings.HasSuffix(line, end) {
-			return lines, elapsed, errors.Join(err, ctx.Err())
-		} else if lines = append(lines, line); strings.Contains(line, " Error: ") {
-			err = errors.New(line)
+// byTwins answers the queries that have twins, one at a time.
+func (d DuckDB) byTwins(s *shell, terms numberedTerms) answerer {
+	var turn sync.Mutex
+	return func(ctx context.Context, query string) (lines []string, elapsed time.Duration, err error) {
+		twin, ok := d.Twins[query]
+		if !ok {
+			return nil, 0, errUnknownQuery
 		}
-	}
-	return nil, 0, fmt.Errorf("duckdb ended: %s", strings.Join(lines, "\n"))
-}
-
-// twinEndpoint answers the queries that have twins.
-type twinEndpoint struct {
-	DuckDB
-	terms numberedTerms
-	mu    sync.Mutex
-	shell *shell
-}
-
-func (e *twinEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	twin, ok := e.Twins[r.FormValue("query")]
-	if !ok {
-		http.Error(w, "the query has no twin in SQL", http.StatusNotImplemented)
-		return
-	}
-	lines, elapsed, err := e.run(r.Context(), os.Expand(twin, func(iri string) string {
-		return strconv.Itoa(e.terms.number(string(termkey.Append(nil, termkey.IRI, iri))))
-	}))
-	if err == nil {
+		sql := os.Expand(twin, func(iri string) string {
+			return strconv.Itoa(terms.number(string(termkey.Append(nil, termkey.IRI, iri))))
+		})
+		turn.Lock()
+		defer turn.Unlock()
+		ctx, cancel := context.WithTimeout(ctx, d.Timeout)
+		defer cancel()
+		if _, elapsed, err = s.execute(ctx, "CREATE OR REPLACE TEMP TABLE answer AS "+sql); err == nil {
+			lines, _, err = s.execute(ctx, "FROM answer")
+		}
 		// What the timer rounds to nothing is taken to be in the middle of the times that it might be.
-		w.Header().Set(measure.OwnTimeHeader, max(elapsed, time.Millisecond/4).String())
-		err = e.terms.write(w, r.Header.Get("Accept"), lines)
+		return lines, max(elapsed, time.Millisecond/4), err
 	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-	}
-}
-
-func (e *twinEndpoint) run(ctx context.Context, sql string) (lines []string, elapsed time.Duration, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
-	defer cancel()
-	if _, elapsed, err = e.shell.execute(ctx, "CREATE OR REPLACE TEMP TABLE answer AS "+sql); err == nil {
-		lines, _, err = e.shell.execute(ctx, "FROM answer")
-	}
-	return lines, elapsed, err
 }

@@ -4,17 +4,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"strings"
+	"time"
 
-	"github.com/weft/weft/internal/results"
-	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/bench/measure"
 )
 
+// errUnknownQuery comes from a peer that answers only the queries that were written out for it.
+var errUnknownQuery = errors.New("the peer has no program for this query")
+
+// answerer returns the answer to a query, as a header and rows of numbers, and the time that counts for it.
+type answerer func(ctx context.Context, query string) (lines []string, elapsed time.Duration, err error)
+
 // serve is the endpoint of a peer that has none of its own.
-func (c Config) serve(ctx context.Context, handler http.Handler, ready func(url string)) error {
+func (c Config) serve(ctx context.Context, terms numberedTerms, answer answerer, ready func(url string)) error {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		lines, elapsed, err := answer(r.Context(), r.FormValue("query"))
+		if err == nil {
+			w.Header().Set(measure.OwnTimeHeader, elapsed.String())
+			err = terms.write(w, r.Header.Get("Accept"), lines)
+		}
+		if errors.Is(err, errUnknownQuery) {
+			http.Error(w, err.Error(), http.StatusNotImplemented)
+		} else if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	})
 	listener, err := net.Listen("tcp", c.Listen.String())
 	if err != nil {
 		return err
@@ -26,25 +42,4 @@ func (c Config) serve(ctx context.Context, handler http.Handler, ready func(url 
 		return err
 	}
 	return nil
-}
-
-// write turns a header and rows of numbers into a result.
-func (t numberedTerms) write(w io.Writer, mediaType string, lines []string) error {
-	head := results.Head{Shape: results.Solutions, Vars: strings.Split(lines[0], ",")}
-	cols := make([]termkey.Column, len(head.Vars))
-	for _, line := range lines[1:] {
-		for c, cell := range strings.Split(line, ",") {
-			cols[c].Add(t.key(cell))
-		}
-	}
-	for _, format := range head.Shape.Formats() {
-		if format.MediaType() == mediaType {
-			out, err := results.NewWriter(w, format, head)
-			if err != nil {
-				return err
-			}
-			return errors.Join(out.Write(out.NewEncoder()(nil, cols, len(lines)-1)), out.Close())
-		}
-	}
-	return fmt.Errorf("no format of results is %q", mediaType)
 }

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/weft/weft/bench/measure"
 	"github.com/weft/weft/bench/workload"
 )
 
@@ -62,19 +60,15 @@ func (l Loops) Serve(ctx context.Context, ready func(url string)) error {
 	if err != nil {
 		return err
 	}
-	return l.serve(ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		at := slices.IndexFunc(queries, func(q workload.Query) bool { return q.Text == r.FormValue("query") && loops[q.Name] != nil })
+	return l.serve(ctx, nil, func(_ context.Context, query string) ([]string, time.Duration, error) {
+		at := slices.IndexFunc(queries, func(q workload.Query) bool { return q.Text == query && loops[q.Name] != nil })
 		if at < 0 {
-			http.Error(w, "the query has no loop", http.StatusNotImplemented)
-			return
+			return nil, 0, errUnknownQuery
 		}
 		start := time.Now()
 		lines := loops[queries[at].Name](data)
-		w.Header().Set(measure.OwnTimeHeader, time.Since(start).String())
-		if err := numberedTerms(nil).write(w, r.Header.Get("Accept"), lines); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-		}
-	}), ready)
+		return lines, time.Since(start), nil
+	}, ready)
 }
 
 // objectOf indexes a predicate that has one object for a subject.

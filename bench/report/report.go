@@ -105,21 +105,21 @@ func (p *page) queries() {
 			cells = append(cells, timeCell(outcome(r, e)))
 		}
 		for _, peer := range p.endpoints[1:] {
-			cell := "-"
-			if v, ok := ratio(r, p.endpoints[0], peer); ok {
-				cell = atLeast(peer, r) + figure(v)
-			}
-			cells = append(cells, cell)
+			cells = append(cells, p.ratioCell(r, peer))
 		}
 		if p.hasBest() {
-			cell := "-"
-			if peer, v, ok := p.best(r); ok {
-				cell = atLeast(peer, r) + figure(v)
-			}
-			cells = append(cells, cell)
+			peer, _, _ := p.best(r)
+			cells = append(cells, p.ratioCell(r, peer))
 		}
 		p.row(cells)
 	}
+}
+
+func (p *page) ratioCell(r measure.Result, peer string) string {
+	if v, ok := ratio(r, p.endpoints[0], peer); ok {
+		return atLeast(peer, r) + figure(v)
+	}
+	return "-"
 }
 
 func rows(r measure.Result) string {

@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -145,12 +144,6 @@ func unlessOver(ctx context.Context, err error) error {
 		return nil
 	}
 	return err
-}
-
-func throughput(elapsed time.Duration, latencies ...[]time.Duration) measure.Throughput {
-	t := measure.Throughput{Elapsed: elapsed, Latencies: slices.Concat(latencies...)}
-	slices.Sort(t.Latencies)
-	return t
 }
 
 func sleep(ctx context.Context, d time.Duration) {

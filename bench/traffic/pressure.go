@@ -72,24 +72,18 @@ func (l *Lookups) Under(ctx context.Context, e measure.Endpoint, p Pressure) (t 
 }
 
 func (l *Lookups) pace(ctx context.Context, e measure.Endpoint, rate int, duration time.Duration) (measure.Throughput, error) {
-	ask, latencies, interval := l.asker(e), make([][]time.Duration, lookupClients), time.Second/time.Duration(rate)
-	start := time.Now()
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range lookupClients {
-		group.Go(func() error {
-			c := newConn(ctx, e)
-			defer c.close()
-			for n := i; time.Duration(n)*interval < duration; n += lookupClients {
-				due := start.Add(time.Duration(n) * interval)
-				sleep(ctx, time.Until(due))
-				if err := ask(c, n); err != nil {
-					return err
-				}
-				latencies[i] = append(latencies[i], time.Since(due))
+	ask, interval := l.asker(e), time.Second/time.Duration(rate)
+	return measure.Concurrently(ctx, lookupClients, func(ctx context.Context, i int, start time.Time) (latencies []time.Duration, _ error) {
+		c := newConn(ctx, e)
+		defer c.close()
+		for n := i; time.Duration(n)*interval < duration; n += lookupClients {
+			due := start.Add(time.Duration(n) * interval)
+			sleep(ctx, time.Until(due))
+			if err := ask(c, n); err != nil {
+				return nil, err
 			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	return throughput(time.Since(start), latencies...), err
+			latencies = append(latencies, time.Since(due))
+		}
+		return latencies, nil
+	})
 }

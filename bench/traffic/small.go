@@ -8,8 +8,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/weft/weft/bench/answer"
 	"github.com/weft/weft/bench/measure"
 	"github.com/weft/weft/internal/results"
@@ -114,22 +112,18 @@ func (l *Lookups) asker(e measure.Endpoint) func(c *conn, n int) error {
 
 // Saturate sends the lookups from several clients, each of which waits for one reply before its next request.
 func (l *Lookups) Saturate(ctx context.Context, e measure.Endpoint, clients int, duration time.Duration) (measure.Throughput, error) {
-	ask, latencies, start := l.asker(e), make([][]time.Duration, clients), time.Now()
-	group, running := errgroup.WithContext(ctx)
-	for i := range clients {
-		group.Go(func() error {
-			c := newConn(running, e)
-			defer c.close()
-			for n, sent := i*len(l.queries)/clients, time.Now(); sent.Sub(start) < duration; n++ {
-				if err := ask(c, n); err != nil {
-					return err
-				}
-				now := time.Now()
-				latencies[i], sent = append(latencies[i], now.Sub(sent)), now
+	ask := l.asker(e)
+	t, err := measure.Concurrently(ctx, clients, func(ctx context.Context, i int, start time.Time) (latencies []time.Duration, _ error) {
+		c := newConn(ctx, e)
+		defer c.close()
+		for n, sent := i*len(l.queries)/clients, time.Now(); sent.Sub(start) < duration; n++ {
+			if err := ask(c, n); err != nil {
+				return nil, err
 			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	return throughput(time.Since(start), latencies...), errors.Join(err, ctx.Err())
+			now := time.Now()
+			latencies, sent = append(latencies, now.Sub(sent)), now
+		}
+		return latencies, nil
+	})
+	return t, errors.Join(err, ctx.Err())
 }
