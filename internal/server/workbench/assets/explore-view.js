@@ -24,11 +24,12 @@ export async function exploreView(parameters, signal) {
   if (hasRules) figures.push(["Inferred", number(inferred)]);
   figures.push(["Named graphs", number(graphs)], ["Size", size(bytes)]);
   const nothing = empty("This namespace is empty", el("a", { class: "button primary", href: route("upload") }, "Upload data"));
-  const content = triples + quads === 0 ? nothing : [lookUp(), later(rankings(name, graphs > 0))];
+  const content = triples + quads === 0 ? nothing : [lookUp(signal), later(rankings(name, graphs > 0))];
   return page("Explore", `What the namespace ${name} holds.`, stats(figures), content);
 }
 
-function lookUp() {
+/** @param {AbortSignal} signal */
+function lookUp(signal) {
   const label = "An IRI or a prefixed name";
   const input = el("input", { name: "iri", required: true, placeholder: label, "aria-label": label, spellcheck: "false" });
   const onsubmit = async (/** @type {Event} */ event) => {
@@ -36,6 +37,7 @@ function lookUp() {
     const text = input.value.trim().replace(/^<(.*)>$/, "$1");
     const colon = text.indexOf(":");
     const namespace = colon < 0 ? undefined : (await displayPrefixes()).get(text.slice(0, colon));
+    if (signal.aborted) return;
     location.hash = route("explore", { iri: namespace ? namespace + text.slice(colon + 1) : text });
   };
   return el("form", { class: "look-up", role: "search", onsubmit }, input, el("button", {}, "Look up"));

@@ -60,7 +60,9 @@ function showView() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
-  session.name = parameters.get("ns") ?? session.server.defaultNamespace;
+  const chosen = parameters.get("ns") ?? session.server.defaultNamespace;
+  if (chosen !== session.name) queryView?.leaveNamespace();
+  session.name = chosen;
   document.title = `${place?.title ?? "Query"} · weft`;
   drawHeader();
 

@@ -15,7 +15,8 @@ export async function namespacesView(_, signal) {
   session.addEventListener("change", () => fill(body, session.namespaces.map(row)), { signal });
   await session.refresh();
   const table = el("div", { class: "card namespaces" }, grid(["Name", "#Statements", "#Inferred", "#Graphs", "#Size", ""], body));
-  const add = session.server.write !== "no" && button({ class: "primary", onclick: create }, icon("plus"), "New namespace");
+  const onclick = () => create(signal);
+  const add = session.server.write !== "no" && button({ class: "primary", onclick }, icon("plus"), "New namespace");
   return page("Namespaces", "Each is a database with its own SPARQL endpoint.", table, add);
 }
 
@@ -44,7 +45,8 @@ function row(namespace) {
   );
 }
 
-function create() {
+/** @param {AbortSignal} signal ends when the view is left */
+function create(signal) {
   const name = el("input", { name: "name", required: true, autocomplete: "off", spellcheck: "false" });
   const rules = el(
     "select",
@@ -56,7 +58,7 @@ function create() {
     const body = JSON.stringify({ name: name.value, rules: rules.value, unionDefaultGraph: union.checked });
     await request("api/namespaces", { method: "POST", headers: { "Content-Type": "application/json" }, body });
     await session.refresh();
-    location.hash = route("namespaces", { ns: name.value });
+    if (!signal.aborted) location.hash = route("namespaces", { ns: name.value });
   }
   ask(
     { title: "New namespace", action: "Create", submit },

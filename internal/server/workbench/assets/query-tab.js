@@ -31,9 +31,6 @@ export class QueryTab {
   running;
   updating = false;
 
-  /** Where the output came from. */
-  namespace = session.name;
-
   /** @param {string} key where its text is kept @param {string} text @param {() => void} changed */
   constructor(key, text, changed) {
     this.key = key;
@@ -67,11 +64,15 @@ export class QueryTab {
     return empty("Write a query, or start from one of these", el("div", { class: "choices" }, choices));
   }
 
-  /** Another namespace's result would pass for this one's, so it goes. */
   showNamespace() {
     this.inferredLabel.hidden = !session.namespace.hasRules;
-    if (this.namespace !== session.name && !this.running) fill(this.output, this.welcome());
-    this.namespace = session.name;
+  }
+
+  /** Its result, even one that is yet to come, would pass for the next namespace's. An update goes on. */
+  leaveNamespace() {
+    if (this.running && this.updating) return;
+    this.cancel();
+    this.finish(this.welcome());
   }
 
   share() {
@@ -127,9 +128,15 @@ export class QueryTab {
     const outcome = await work(asked, running.signal).catch((error) => this.describe(error, asked, running.signal));
     clearInterval(ticker);
     if (this.running !== running) return;
+    const elsewhere = asked.namespace !== session.name;
+    this.finish(elsewhere && summaryBar(`This update was sent to the namespace ${asked.namespace}`), outcome);
+  }
+
+  /** @param {...(Child | Child[])} output */
+  finish(...output) {
     this.running = undefined;
     this.stop.hidden = true;
-    fill(this.output, outcome);
+    fill(this.output, ...output);
   }
 
   /** @param {unknown} error @param {Asked} asked @param {AbortSignal} signal */

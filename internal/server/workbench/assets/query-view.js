@@ -34,6 +34,10 @@ export class QueryView {
     this.select(text === null ? this.current : (this.tabs.find(({ editor }) => editor.text === text) ?? this.add(text)));
   }
 
+  leaveNamespace() {
+    for (const tab of this.tabs) tab.leaveNamespace();
+  }
+
   /** @param {string} text */
   add(text, key = `${TEXTS}${Date.now()}-${this.tabs.length}`) {
     const save = () => {

@@ -22,6 +22,7 @@ export async function resourceView(value, signal) {
   const [resource, { namespace }] = [iri(value), session];
   const name = write(resource);
   const [prefixes, labels] = await Promise.all([displayPrefixes(), labelsOf(namespace, [resource], signal)]);
+  signal.throwIfAborted();
   const title = clip(labels.get(name) ?? nickname(value, prefixes), 200);
   document.title = `${title} · weft`;
   const actions = el(

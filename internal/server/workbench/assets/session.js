@@ -1,5 +1,5 @@
 // What the server has said of itself, and which namespace is being looked at.
-import { get } from "./api.js";
+import { get, token } from "./api.js";
 
 /** @import { Server } from "./api.js" */
 /**
@@ -21,6 +21,9 @@ class Session extends EventTarget {
   /** @type {Namespace[]} */
   namespaces = [];
   name = "";
+  /** Refreshes are numbered, since their replies may come in any order. */
+  #asked = 0;
+  #answered = 0;
 
   get namespace() {
     const found = this.namespaces.find(({ name }) => name === this.name);
@@ -33,9 +36,14 @@ class Session extends EventTarget {
     return new Map(Object.entries(this.server.prefixes ?? {}));
   }
 
-  /** Call it after anything has been written. It fires "change". */
+  /** Call it after anything has been written. It fires "change". @returns {Promise<void>} */
   async refresh() {
-    [this.server, this.namespaces] = await Promise.all([get("api/server"), get("api/namespaces")]);
+    const [turn, sentToken] = [++this.#asked, token()];
+    const [server, namespaces] = await Promise.all([get("api/server"), get("api/namespaces")]);
+    if (turn < this.#answered) return;
+    // What the server allows depends on the token.
+    if (sentToken !== token()) return this.refresh();
+    [this.#answered, this.server, this.namespaces] = [turn, server, namespaces];
     this.dispatchEvent(new Event("change"));
   }
 }
