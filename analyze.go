@@ -49,7 +49,8 @@ func (a *Analysis) String() string {
 }
 
 // Analyze runs a query, drops its rows, and returns its plan with what each operator did. If the query fails
-// while it runs, as at a deadline, it returns both the error and the analysis of the part that was done.
+// while it runs, as at a deadline, it returns both the error and the analysis of the part that was done. In a cluster
+// it starts again if it loses a node, and the plan is then that of the last run.
 func (s *Snapshot) Analyze(ctx context.Context, query string, opts ...QueryOption) (*Analysis, error) {
 	began := time.Now()
 	_, run, err := s.prepare(ctx, query, opts)
@@ -58,7 +59,7 @@ func (s *Snapshot) Analyze(ctx context.Context, query string, opts ...QueryOptio
 	}
 	defer run.release()
 	a := &Analysis{Planning: time.Since(began), Threads: run.plan.Workers()}
-	ran, err := run.plan.Analyze(ctx)
+	ran, err := run.plan.AnalyzeWithRestarts(ctx)
 	a.Plan, a.Rows, a.Running, a.Nodes = ran.Tree, ran.Rows, ran.Took, ran.Nodes
 	a.PeakMemoryBytes, a.SpilledBytes = int64(run.budget.Peak()), run.budget.Spilled()
 	return a, err

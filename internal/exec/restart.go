@@ -19,30 +19,52 @@ const (
 	heldBackBytes = 1 << 20
 )
 
-// runAcross is Run for a plan that uses other nodes.
-func (p *Plan) runAcross(ctx context.Context, out Output) error {
-	r := &resumer{out: out, sums: p.Ordered}
+// restarting makes an attempt with the plan and, each time that one loses a node, with a plan for those that are left.
+// The attempt is told of the loss that led to it.
+func (p *Plan) restarting(ctx context.Context, attempt func(p *Plan, lost error) (repeatable bool, err error)) error {
 	var lost error
 	for restarts := 0; ; restarts++ {
-		err := p.execute(ctx, r, nil)
-		switch {
-		case errors.Is(err, errOtherRows) || err == nil && r.skipping():
-			return fmt.Errorf("%w; %w", lost, errOtherRows)
-		case err == nil:
-			return r.release()
-		case !errors.Is(err, ErrNodeLost) || ctx.Err() != nil:
+		repeatable, err := attempt(p, lost)
+		if !repeatable || p.shipment == nil || !errors.Is(err, ErrNodeLost) || ctx.Err() != nil {
 			return err
-		case r.written.rows > 0 && !r.sums:
-			return fmt.Errorf("%w; rows in no fixed order had been returned, so the query cannot go on", err)
 		}
 		lost = err
 		if p, err = p.Replan(restarts == mostRestarts); err != nil {
 			return err
 		}
+	}
+}
+
+// runAcross is Run for a plan that uses other nodes.
+func (p *Plan) runAcross(ctx context.Context, out Output) error {
+	r := &resumer{sums: p.Ordered}
+	return p.restarting(ctx, func(p *Plan, lost error) (bool, error) {
 		if *r = (resumer{out: out, sums: r.sums, written: r.written, resumed: r.written}); r.skipping() {
 			p.Root.maxParallel = 1 // so that rows are encoded in their order
 		}
-	}
+		switch err := p.execute(ctx, r, nil); {
+		case errors.Is(err, errOtherRows) || err == nil && r.skipping():
+			return false, fmt.Errorf("%w; %w", lost, errOtherRows)
+		case err == nil:
+			return false, r.release()
+		case errors.Is(err, ErrNodeLost) && r.written.rows > 0 && !r.sums:
+			return false, fmt.Errorf("%w; rows in no fixed order had been returned, so the query cannot go on", err)
+		default:
+			return true, err
+		}
+	})
+}
+
+// AnalyzeWithRestarts is Analyze that starts again when it loses a node, as Run does. The figures are those of the
+// last run, and the time is that of all.
+func (p *Plan) AnalyzeWithRestarts(ctx context.Context) (last Analysis, err error) {
+	began := clock()
+	err = p.restarting(ctx, func(p *Plan, _ error) (repeatable bool, err error) {
+		last, err = p.Analyze(ctx)
+		return true, err
+	})
+	last.Took = clock() - began
+	return last, err
 }
 
 var errOtherRows = errors.New("the query was started again, and did not begin with the rows that had been returned")
