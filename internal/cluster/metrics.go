@@ -13,13 +13,13 @@ func (n *Node) Collect(to chan<- prometheus.Metric) {
 		}
 	}
 	gauge, counter := send(prometheus.GaugeValue), send(prometheus.CounterValue)
-	members, _ := n.registry.Members()
+	view, _ := n.registry.View()
 	status := n.replica.Status()
 	var writer int64
 	if status.IsWriter {
 		writer = 1
 	}
-	gauge("cluster_members", "Nodes that hold a lease.", int64(len(members)))
+	gauge("cluster_members", "Nodes that hold a lease.", int64(len(view.Members)))
 	gauge("cluster_usable_members", "Those of them that this node places work on.", int64(len(n.peers.Usable())))
 	gauge("cluster_writer", "1 if this node is the writer.", writer)
 	queries := n.exchange.Stats()

@@ -173,6 +173,28 @@ func TestReplacingEveryNodeFailsNoRequest(t *testing.T) {
 	must(t, entries.check(t.Context(), c.Writer()))
 }
 
+// TestJoiningRestartsNoQuery has a worker hear of a new node only after it has been given a run with that node.
+func TestJoiningRestartsNoQuery(t *testing.T) {
+	t.Parallel()
+	dir, questions := database(t, people(300), "", queries[0])
+	c := clustertest.Start(t, clustertest.Config{Nodes: 2, DB: dir, Links: true, Flags: spread})
+	asked, behind := c.Nodes[0], c.Nodes[1]
+	must(t, questions[0].ask(t.Context(), t, behind)) // It has the commit from here on.
+	behind.Etcd.Cut()
+	c.Add()
+	asked.AwaitMetric("weft_cluster_usable_members", 3)
+	answered := make(chan error, 1)
+	go func() { answered <- questions[0].ask(t.Context(), t, asked) }()
+	for asked.Metric("weft_cluster_queries_total") == 0 && len(answered) == 0 {
+		time.Sleep(5 * time.Millisecond)
+	}
+	time.Sleep(300 * time.Millisecond) // A worker that did not wait would have failed the run by then.
+	behind.Etcd.Heal()
+	if must(t, <-answered); asked.Metric("weft_cluster_queries_total") != 1 {
+		t.Error("the query was not shared in just one run")
+	}
+}
+
 // TestStoppingWaitsForAQueryThatIsYetToCall stops a node while a result in no order streams from the coordinator alone.
 func TestStoppingWaitsForAQueryThatIsYetToCall(t *testing.T) {
 	// The first branch has more than the buffers between a node and its client hold.

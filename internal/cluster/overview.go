@@ -55,7 +55,7 @@ func readOverview(ctx context.Context, etcd *clientv3.Client, patience time.Dura
 	defer cancel()
 	overview := &Overview{Members: []Member{}}
 	var reports map[string][]byte
-	members, _, err := member.List(ctx, etcd)
+	view, err := member.List(ctx, etcd)
 	if err == nil {
 		reports, err = member.Reports(ctx, etcd)
 	}
@@ -65,8 +65,8 @@ func readOverview(ctx context.Context, etcd *clientv3.Client, patience time.Dura
 	if err != nil {
 		return nil, fmt.Errorf("%w: etcd: %v", store.ErrUnavailable, err) //nolint:errorlint // its deadline is not the caller's
 	}
-	shares := sharesOf(members)
-	for _, m := range members {
+	shares := sharesOf(view.Members)
+	for _, m := range view.Members {
 		entry := Member{Member: m, Share: shares[m.Name]}
 		_ = json.Unmarshal(reports[m.Name], &entry.Report) // A node that has just joined has none.
 		overview.Members = append(overview.Members, entry)

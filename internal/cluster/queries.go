@@ -23,11 +23,11 @@ func (n *Node) shareQueries(server *grpc.Server, s settings) {
 func (n *Node) awaitRuns() {
 	ctx, cancel := context.WithDeadline(context.Background(), n.drainBy)
 	defer cancel()
-	var told []member.Member
+	var told member.View
 	if n.announced {
-		told, _ = n.registry.Members()
+		told, _ = n.registry.View()
 	}
-	n.exchange.Leave(ctx, namesOf(told))
+	n.exchange.Leave(ctx, namesOf(told.Members))
 }
 
 // peersByName is a pool as [exchange.Peers].
@@ -36,6 +36,12 @@ type peersByName struct{ pool *peer.Pool }
 func (p peersByName) Self() string { return p.pool.Self().Name }
 
 func (p peersByName) Usable() []string { return namesOf(p.pool.Usable()) }
+
+func (p peersByName) Newest() int64 { return p.pool.Newest() }
+
+func (p peersByName) CatchUp(ctx context.Context, newest int64) error {
+	return p.pool.CatchUp(ctx, newest)
+}
 
 func (p peersByName) Conn(name string) (grpc.ClientConnInterface, context.Context, error) {
 	conn, err := p.pool.Conn(name)

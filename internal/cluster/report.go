@@ -50,7 +50,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 // it would keep its lease, and they could not pass it their writes.
 func (n *Node) isolated(ctx context.Context) bool {
 	silent := len(n.peers.Silent())
-	if members, _ := n.registry.Members(); 2*silent <= len(members) {
+	if view, _ := n.registry.View(); 2*silent <= len(view.Members) {
 		return false
 	}
 	overview, err := readOverview(ctx, n.etcd, n.config.Lease/2)

@@ -112,3 +112,14 @@ func (n *Node) Metric(name string) float64 {
 	}
 	return sum
 }
+
+// AwaitMetric returns once a metric has a value.
+func (n *Node) AwaitMetric(name string, want float64) {
+	n.cluster.Helper()
+	n.cluster.Await(func() error {
+		if got := n.Metric(name); got != want {
+			return fmt.Errorf("%s has %s %v, not %v", n.Name, name, got, want)
+		}
+		return nil
+	})
+}

@@ -192,12 +192,7 @@ func (c *Cluster) Running() []*Node {
 func (c *Cluster) AwaitMetric(name string, want float64) {
 	c.Helper()
 	for _, n := range c.Running() {
-		c.Await(func() error {
-			if got := n.Metric(name); got != want {
-				return fmt.Errorf("%s has %s %v, not %v", n.Name, name, got, want)
-			}
-			return nil
-		})
+		n.AwaitMetric(name, want)
 	}
 }
 

@@ -37,6 +37,9 @@ type Peers interface {
 	Self() string
 	// Usable returns the names of those that take work, sorted, with Self.
 	Usable() []string
+	// Newest marks how recent this node's list of them is, and CatchUp waits until it is as recent as another's mark.
+	Newest() int64
+	CatchUp(ctx context.Context, newest int64) error
 	// Conn returns a connection whose streams fail, and a context that ends, when the member is taken to be gone.
 	Conn(name string) (conn grpc.ClientConnInterface, alive context.Context, err error)
 }
@@ -185,7 +188,7 @@ func (a *attempt) Placement() (*exec.Placement, int) {
 func (a *attempt) Connect(ctx context.Context, shipment []byte, r exec.Receiver) exec.Exchange {
 	_, self := a.Placement()
 	t := a.service.newTask(ctx, rand.Text())
-	t.heading = heading{Run: t.id, From: self, Names: a.nodes.Names, Version: a.version}
+	t.heading = heading{Run: t.id, From: self, Names: a.nodes.Names, Newest: a.service.Peers.Newest(), Version: a.version}
 	t.shipment, t.coordinator, t.receiver, t.links = shipment, self, r, make([]*link, len(a.nodes.Names))
 	t.release = context.AfterFunc(a.service.open, func() { t.lose(self, errClosed) })
 	a.service.mu.Lock()

@@ -31,11 +31,12 @@ var (
 	errFrame = errors.New("a frame is malformed or out of place")
 )
 
-// heading says which run a stream is of, and who opens it. Only the coordinator's has names and a version.
+// heading says which run a stream is of, and who opens it. Only the coordinator's has the rest.
 type heading struct {
 	Run     string
 	From    int
 	Names   []string      `json:",omitempty"`
+	Newest  int64         `json:",omitempty"`
 	Version store.Version `json:",omitzero"`
 }
 

@@ -194,6 +194,8 @@ func (t *task) host(ctx context.Context, h heading, l *link) error {
 	}
 	defer t.Close()
 	defer context.AfterFunc(ctx, func() { t.cancel(errOver) })()
+	// The run may have a node that has only just joined, or come back as a new process.
+	err := s.Peers.CatchUp(t.ctx, h.Newest)
 	if _, alive, err := s.Peers.Conn(h.Names[h.From]); err == nil {
 		defer context.AfterFunc(alive, func() { t.cancel(context.Cause(alive)) })()
 	}
@@ -204,7 +206,9 @@ func (t *task) host(ctx context.Context, h heading, l *link) error {
 	}
 	t.heading, t.coordinator, t.links = h, h.From, make([]*link, len(h.Names))
 	t.From, t.links[h.From] = self, l
-	err := t.run(nodes, l)
+	if err == nil {
+		err = t.run(nodes, l)
+	}
 	if t.ctx.Err() != nil {
 		return context.Cause(t.ctx)
 	}

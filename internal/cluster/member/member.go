@@ -35,6 +35,17 @@ type Member struct {
 	Draining bool `json:"draining"`
 }
 
+// View is the members as a node has last heard of them. It is replaced, and never changed.
+type View struct {
+	// Members is in order of name.
+	Members []Member
+	// Heard is the revision of etcd up to which the view has every change.
+	Heard int64
+	// Newest is the revision at which a record in it was last written. Any view that has heard that far has these
+	// members too, unless they have left.
+	Newest int64
+}
+
 type record struct {
 	Format int `json:"format"`
 	Member
@@ -56,20 +67,21 @@ func decode(key, value []byte) (Member, error) {
 	return r.Member, nil
 }
 
-// List returns the members in order of name, and the revision of etcd at which they were that.
-func List(ctx context.Context, client *clientv3.Client) (members []Member, revision int64, err error) {
+// List asks etcd for the members.
+func List(ctx context.Context, client *clientv3.Client) (View, error) {
 	found, err := client.Get(ctx, membersKey, clientv3.WithPrefix())
 	if err != nil {
-		return nil, 0, err
+		return View{}, err
 	}
+	v := View{Heard: found.Header.Revision}
 	for _, kv := range found.Kvs {
 		m, err := decode(kv.Key, kv.Value)
 		if err != nil {
-			return nil, 0, err
+			return View{}, err
 		}
-		members = append(members, m)
+		v.Members, v.Newest = append(v.Members, m), max(v.Newest, kv.ModRevision)
 	}
-	return members, found.Header.Revision, nil
+	return v, nil
 }
 
 // Reports returns what each member has last given to [Registry.Report], by name.

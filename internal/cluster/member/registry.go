@@ -42,7 +42,7 @@ type Registry struct {
 
 	mu      sync.Mutex
 	self    Member
-	members []Member // replaced, never changed
+	view    View
 	changed chan struct{}
 }
 
@@ -58,13 +58,12 @@ func Join(ctx context.Context, client *clientv3.Client, self Member, opts Option
 	if err != nil {
 		return nil, err
 	}
-	revision, err := r.list(ctx)
-	if err != nil {
+	if err := r.list(ctx); err != nil {
 		return nil, errors.Join(err, r.revoke(ctx))
 	}
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.running.Go(func() { r.stayRegistered(ctx) })
-	r.running.Go(func() { r.follow(ctx, revision) })
+	r.running.Go(func() { r.follow(ctx) })
 	return r, nil
 }
 
@@ -124,58 +123,57 @@ func (r *Registry) stayRegistered(ctx context.Context) {
 	}
 }
 
-func (r *Registry) list(ctx context.Context) (revision int64, err error) {
+func (r *Registry) list(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, r.opts.Lease)
 	defer cancel()
-	members, revision, err := List(ctx, r.client)
+	v, err := List(ctx, r.client)
 	if err == nil {
-		r.publish(members)
+		r.publish(v)
 	}
-	return revision, err
+	return err
 }
 
-func (r *Registry) follow(ctx context.Context, revision int64) {
+func (r *Registry) follow(ctx context.Context) {
 	for {
-		r.watch(ctx, revision)
+		r.watch(ctx)
 		for listed := false; !listed; {
 			if !wait.For(ctx, retryPause) {
 				return
 			}
-			var err error
-			revision, err = r.list(ctx)
-			listed = err == nil
+			listed = r.list(ctx) == nil
 		}
 	}
 }
 
 // watch applies changes until etcd has compacted those that are due, or its server has lost its leader.
-func (r *Registry) watch(ctx context.Context, revision int64) {
+func (r *Registry) watch(ctx context.Context) {
 	ctx, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
 	defer cancel()
-	for batch := range r.client.Watch(ctx, membersKey, clientv3.WithPrefix(), clientv3.WithRev(revision+1)) {
-		members, _ := r.Members()
-		members = slices.Clone(members)
+	v, _ := r.View()
+	for batch := range r.client.Watch(ctx, membersKey, clientv3.WithPrefix(), clientv3.WithRev(v.Heard+1)) {
+		members := slices.Clone(v.Members)
 		for _, event := range batch.Events {
 			name := string(event.Kv.Key[len(membersKey):])
 			members = slices.DeleteFunc(members, func(m Member) bool { return m.Name == name })
-			if event.Type == clientv3.EventTypeDelete {
+			if v.Heard = event.Kv.ModRevision; event.Type == clientv3.EventTypeDelete {
 				continue
 			}
 			if m, err := decode(event.Kv.Key, event.Kv.Value); err != nil {
 				r.opts.Log.Error("ignoring a member", "error", err)
 			} else {
-				members = append(members, m)
+				members, v.Newest = append(members, m), v.Heard
 			}
 		}
 		slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
-		r.publish(members)
+		v.Members = members
+		r.publish(v)
 	}
 }
 
-func (r *Registry) publish(members []Member) {
+func (r *Registry) publish(v View) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.members = members
+	r.view = v
 	close(r.changed)
 	r.changed = make(chan struct{})
 }
@@ -187,11 +185,11 @@ func (r *Registry) Self() Member {
 	return r.self
 }
 
-// Members returns the members as last heard, in order of name, and a channel that closes when they change.
-func (r *Registry) Members() (all []Member, changed <-chan struct{}) {
+// View returns the members as last heard, and a channel that closes when they change.
+func (r *Registry) View() (v View, changed <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.members, r.changed
+	return r.view, r.changed
 }
 
 // Drain tells the others that this node is about to stop.

@@ -15,10 +15,12 @@ import (
 var must = testkit.Must
 
 // await returns when a registry has just these members. If it never does, the test times out.
-func await(r *Registry, want ...Member) {
-	for members, changed := r.Members(); !slices.Equal(members, want); members, changed = r.Members() {
+func await(r *Registry, want ...Member) View {
+	v, changed := r.View()
+	for ; !slices.Equal(v.Members, want); v, changed = r.View() {
 		<-changed
 	}
+	return v
 }
 
 func TestMembership(t *testing.T) {
@@ -36,8 +38,9 @@ func TestMembership(t *testing.T) {
 	first, err := Join(ctx, client, a, opts)
 	must(t, err)
 	defer first.stop()
-	await(first, a, b)
-	await(second, a, b)
+	if listed, watched := await(first, a, b), await(second, a, b); listed.Newest == 0 || watched.Newest != listed.Newest || min(listed.Heard, watched.Heard) < listed.Newest {
+		t.Errorf("the same members have the views %+v and %+v", listed, watched)
+	}
 
 	namesake := &Registry{client: client, opts: opts, self: Member{Name: "b", Peer: "b:1", Host: "elsewhere"}}
 	if err := namesake.register(ctx); !errors.Is(err, ErrNameTaken) {
@@ -70,7 +73,7 @@ func TestMembership(t *testing.T) {
 
 	_, err = client.Put(ctx, membersKey+"c", `{"format": 2, "name": "c"}`)
 	must(t, err)
-	if _, _, err := List(ctx, client); err == nil {
+	if _, err := List(ctx, client); err == nil {
 		t.Error("a member of another format was listed")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
@@ -20,13 +21,15 @@ import (
 // ErrGone means that a node is no member, has restarted, or does not answer.
 var ErrGone = errors.New("the node is gone")
 
+var errBehind = errors.New("it has not heard from etcd of the latest members")
+
 // beatsPerPatience is how many heartbeats go out in the time that one may take.
 const beatsPerPatience = 5
 
 // Roster tells who the members are. A [member.Registry] is one.
 type Roster interface {
 	Self() member.Member
-	Members() (all []member.Member, changed <-chan struct{})
+	View() (v member.View, changed <-chan struct{})
 }
 
 // Conn is a connection to a node. The pool closes it.
@@ -52,9 +55,11 @@ type Pool struct {
 	stop    context.CancelCauseFunc
 	running sync.WaitGroup
 
-	mu    sync.Mutex
-	links map[string]*link // to the others, by name
-	unfit bool
+	mu      sync.Mutex
+	view    member.View
+	updated chan struct{}    // closed when the view is replaced
+	links   map[string]*link // to the others in the view, by name
+	unfit   bool
 }
 
 // link is the connections to one process, one after another.
@@ -70,7 +75,7 @@ type link struct {
 // NewPool connects to the members. This node is called at a local address, which may differ from the one that it
 // advertises.
 func NewPool(roster Roster, transport Transport, local string, log *slog.Logger) (*Pool, error) {
-	p := &Pool{roster: roster, transport: transport, log: log, links: make(map[string]*link)}
+	p := &Pool{roster: roster, transport: transport, log: log, updated: make(chan struct{})}
 	var ctx context.Context
 	ctx, p.stop = context.WithCancelCause(context.Background())
 	var err error
@@ -78,14 +83,14 @@ func NewPool(roster Roster, transport Transport, local string, log *slog.Logger)
 		p.stop(err)
 		return nil, err
 	}
-	members, changed := roster.Members()
-	p.update(ctx, members)
+	view, changed := roster.View()
+	p.update(ctx, view)
 	p.running.Go(func() {
 		for {
 			select {
 			case <-changed:
-				members, changed = roster.Members()
-				p.update(ctx, members)
+				view, changed = roster.View()
+				p.update(ctx, view)
 			case <-ctx.Done():
 				return
 			}
@@ -121,12 +126,14 @@ func (p *Pool) connect(ctx context.Context, to member.Member, address string) (*
 func gone(name, why string) error { return fmt.Errorf("%s: %w: %s", name, ErrGone, why) }
 
 // update brings the links in line with the members.
-func (p *Pool) update(ctx context.Context, members []member.Member) {
+func (p *Pool) update(ctx context.Context, view member.View) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	close(p.updated)
+	p.view, p.updated = view, make(chan struct{})
 	before := p.links
-	p.links = make(map[string]*link, len(members))
-	for _, m := range members {
+	p.links = make(map[string]*link, len(view.Members))
+	for _, m := range view.Members {
 		if m.Name == p.local.Member.Name {
 			continue
 		}
@@ -226,6 +233,33 @@ func (p *Pool) Usable() []member.Member {
 	}
 	slices.SortFunc(usable, func(a, b member.Member) int { return strings.Compare(a.Name, b.Name) })
 	return usable
+}
+
+// Newest returns what another node gives to [Pool.CatchUp], to know of all the members that this one does.
+func (p *Pool) Newest() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.view.Newest
+}
+
+// CatchUp returns when the pool has the members that another's had at [Pool.Newest], but for those that have left.
+// It waits for as long as a node may be silent.
+func (p *Pool) CatchUp(ctx context.Context, newest int64) error {
+	for deadline := time.Now().Add(p.transport.Patience); ; {
+		p.mu.Lock()
+		heard, updated := p.view.Heard, p.updated
+		p.mu.Unlock()
+		if heard >= newest {
+			return nil
+		}
+		select {
+		case <-updated:
+		case <-time.After(time.Until(deadline)):
+			return errBehind
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // Silent returns the names of the members that have failed their last heartbeat, in order.

@@ -20,26 +20,26 @@ import (
 // roster is a list of members of which the first is this node.
 type roster struct {
 	mu      sync.Mutex
-	members []member.Member
+	view    member.View
 	changed chan struct{}
 }
 
 func (r *roster) Self() member.Member {
-	members, _ := r.Members()
-	return members[0]
+	v, _ := r.View()
+	return v.Members[0]
 }
 
-func (r *roster) Members() ([]member.Member, <-chan struct{}) {
+func (r *roster) View() (member.View, <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.members, r.changed
+	return r.view, r.changed
 }
 
 func (r *roster) set(members ...member.Member) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	close(r.changed)
-	r.members, r.changed = members, make(chan struct{})
+	r.view, r.changed = member.View{Members: members, Heard: r.view.Heard + 1}, make(chan struct{})
 }
 
 // transport has no TLS unless it is given secrets, each of which is one letter repeated.
@@ -68,7 +68,7 @@ func serve(t *testing.T, with Transport, name, address string) (member.Member, *
 }
 
 func startPool(t *testing.T, with Transport, members ...member.Member) (*Pool, *roster) {
-	r := &roster{members: members, changed: make(chan struct{})}
+	r := &roster{view: member.View{Members: members}, changed: make(chan struct{})}
 	p, err := NewPool(r, with, members[0].Peer, slog.New(slog.DiscardHandler))
 	testkit.Must(t, err)
 	t.Cleanup(p.Close)
@@ -96,6 +96,15 @@ func TestOnlyNodesWithTheSecretAnswerEachOther(t *testing.T) {
 	}
 	if _, err := MutualTLS("a password"); err == nil {
 		t.Error("a short secret was taken")
+	}
+}
+
+func TestCatchingUpHasALimit(t *testing.T) {
+	with := transport(t)
+	with.Patience = time.Millisecond
+	p, _ := startPool(t, with, member.Member{Name: "self", Peer: "127.0.0.1:0"})
+	if err := p.CatchUp(t.Context(), 1); !errors.Is(err, errBehind) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -136,11 +145,10 @@ func TestConnectionsEndWithTheirNodes(t *testing.T) {
 
 	draining := b
 	draining.Draining = true
-	for members.set(a, draining); len(p.Usable()) != 1; {
-		time.Sleep(time.Millisecond)
-	}
-	if err := conn.Alive().Err(); err != nil {
-		t.Errorf("a node that drains has lost its connection: %v", err)
+	members.set(a, draining)
+	testkit.Must(t, p.CatchUp(t.Context(), 1))
+	if err := conn.Alive().Err(); err != nil || len(p.Usable()) != 1 {
+		t.Errorf("a node that drains is still usable, or has lost its connection: %v", err)
 	}
 	members.set(a)
 	awaitLoss(conn)

@@ -160,6 +160,10 @@ func (p peers) Usable() []string {
 	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool { return name != p.self && slices.Contains(p.draining, name) })
 }
 
+func (peers) Newest() int64 { return 0 }
+
+func (peers) CatchUp(context.Context, int64) error { return nil }
+
 func (p peers) Conn(name string) (grpc.ClientConnInterface, context.Context, error) {
 	return p.conns[slices.Index(p.names, name)], context.Background(), nil
 }
