@@ -57,7 +57,7 @@ func TestInstalledEtcd(t *testing.T) {
 	clients, peers := "https://"+free[0].String(), "http://"+free[1].String()
 	etcd := exec.CommandContext(ctx, program, "--data-dir", t.TempDir(), "--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers, "--bcrypt-cost", "4",
-		"--cert-file", certFile, "--key-file", keyFile, "--trusted-ca-file", certFile, "--client-cert-auth")
+		"--cert-file", certFile, "--key-file", keyFile, "--trusted-ca-file", certFile, "--client-cert-auth", "--unsafe-no-fsync")
 	etcd.Env = []string{"ETCD_UNSUPPORTED_ARCH=arm64"}
 	must(t, etcd.Start())
 	t.Cleanup(func() { _ = etcd.Wait() })
@@ -86,7 +86,7 @@ func TestInstalledEtcd(t *testing.T) {
 		misled <- out
 	}()
 	defer func() { wantText(t, string(<-misled), "cannot connect to etcd", "certificate") }()
-	entries := &ledger{t: t} // This etcd waits for the disk, which on a busy machine may outlast a lease.
+	entries := &ledger{t: t} // Any request may fail, since a stall of a busy machine may outlast a lease.
 	for _, n := range c.Nodes {
 		c.Await(func() error { return entries.add(ctx, n, "") })
 	}

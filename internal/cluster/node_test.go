@@ -243,5 +243,8 @@ func TestNodesWithoutEtcdSaySo(t *testing.T) {
 	c.StartEtcd()
 	c.Await(func() error { return c.Nodes[0].Update(t.Context(), "INSERT DATA { <x:a> <x:p> 2 }") })
 	awaitReady(c, c.Nodes[1])
-	wantRows(t, c, "SELECT ?o { :a :p ?o }", "2")
+	written := question{prefix + "SELECT ?o { :a :p ?o }", []string{"2"}}
+	for _, n := range c.Nodes { // Each finds etcd again in its own time.
+		c.Await(func() error { return written.ask(t.Context(), t, n) })
+	}
 }

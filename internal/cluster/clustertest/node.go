@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,13 @@ const shownLogBytes = 12 << 10
 
 // longLease outlasts any stall of a busy machine. A test that waits for a lease to run out gives a shorter one.
 const longLease = "30s"
+
+const anyPort = "127.0.0.1:0"
+
+// startAttempts is how often a node is started that gives up on etcd, as it does if a stall outlasts a short lease.
+const startAttempts = 3
+
+var gaveUpOnEtcd = regexp.MustCompile(`(unavailable: etcd: .*|etcd: no answer|deadline exceeded|lease not found)\n$`)
 
 // Node is one weft process after another, with one name, address and cache. Requests may be sent from any
 // goroutine. All else is for the test's own.
@@ -40,15 +48,17 @@ func (c *Cluster) Add(flags ...string) *Node {
 	c.Helper()
 	number := len(c.Nodes) + 1
 	n := &Node{Name: "n" + strconv.Itoa(number), cluster: c}
-	host, etcdFlags, s3Address := "127.0.0.1", c.etcdFlags(), ""
+	listen, etcdFlags, s3Address := anyPort, c.etcdFlags(), ""
 	if c.s3 != nil {
 		s3Address = c.s3.Addr
 	}
-	peer := []string{"--peer", host + ":0"}
+	peer := []string{"--peer", anyPort}
 	if c.config.Links {
-		host = fmt.Sprintf("127.%d.%d.%d", c.subnet[0], c.subnet[1], 1+number)
+		host := fmt.Sprintf("127.%d.%d.%d", c.subnet[0], c.subnet[1], 1+number)
 		c.byHost.Store(host, n)
-		address := testkit.FreeAddresses(c, host, 1)[0].String()
+		free := testkit.FreeAddresses(c, host, 2) // for it to come back at
+		address := free[0].String()
+		listen = free[1].String()
 		peer = []string{"--peer", address, "--advertise-peer", c.proxy(address, n.linksFrom)}
 		etcdFlags = []string{"--etcd", "http://" + c.proxy(strings.TrimPrefix(c.etcd.URL(), "http://"), only(&n.Etcd))}
 		if c.s3 != nil {
@@ -63,7 +73,7 @@ func (c *Cluster) Add(flags ...string) *Node {
 	n.log, err = os.Create(filepath.Join(c.dir, n.Name+".log"))
 	testkit.Must(c, err)
 	c.Cleanup(n.cleanUp)
-	n.URL = n.start(host + ":0")
+	n.URL = n.start(listen)
 	c.Nodes = append(c.Nodes, n)
 	return n
 }
@@ -82,13 +92,19 @@ func (n *Node) CacheDir() string { return filepath.Join(n.cluster.dir, n.Name) }
 func (n *Node) start(address string) (url string) {
 	c := n.cluster
 	c.Helper()
-	var err error
-	n.process, err = launch.Start(c.Context(), c.Program, n.env, n.log, append([]string{"--listen", address}, n.flags...)...)
-	testkit.Must(c, err)
-	return n.process.URL
+	for attempt := 1; ; attempt++ {
+		var err error
+		if n.process, err = launch.Start(c.Context(), c.Program, n.env, n.log, append([]string{"--listen", address}, n.flags...)...); err == nil {
+			return n.process.URL
+		}
+		if attempt == startAttempts || !gaveUpOnEtcd.MatchString(n.Log()) {
+			c.Fatalf("starting %s: %v", n.Name, err)
+		}
+		c.Logf("%s gave up on etcd, and is started again", n.Name)
+	}
 }
 
-// Start starts the node again.
+// Start starts the node again. Only with [Config.Links] is its port sure to be free.
 func (n *Node) Start() { n.start(strings.TrimPrefix(n.URL, "http://")) }
 
 // Log returns all that the node has logged.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -53,10 +54,13 @@ type cluster struct {
 	bucket  objects.Bucket
 	config  Config // the sizes and times of the next nodes
 	nodes   []*node
+	// realLeases gives the next nodes leases that run out, in place of [steadyLeases].
+	realLeases bool
+	renewals   sync.Map
 }
 
 func newCluster(t testing.TB) *cluster {
-	c := &cluster{t: t, etcdDir: t.TempDir(), config: Config{Grace: 100 * time.Millisecond}}
+	c := &cluster{t: t, etcdDir: t.TempDir(), config: Config{Lease: time.Minute, Grace: 100 * time.Millisecond}}
 	var err error
 	c.etcd, err = embedded.Start(c.etcdDir, embedded.Options{Port: testkit.FreeAddress(t).Port, NoSync: true})
 	must(t, err)
@@ -76,6 +80,9 @@ func (c *cluster) connect(prefix string) *clientv3.Client {
 func (c *cluster) newConfig() Config {
 	config := c.config
 	config.Etcd, config.Objects, config.CacheDir = c.connect(""), c.bucket, c.t.TempDir()
+	if !c.realLeases {
+		config.Etcd.Lease = steadyLeases{config.Etcd.Lease, &c.renewals}
+	}
 	return config
 }
 
@@ -118,18 +125,6 @@ func (c *cluster) writer(among ...*node) (writer *node) {
 		return errors.New("no node is the writer")
 	})
 	return writer
-}
-
-// expireWriter ends the writer's lease, as etcd does when a process has been paused or cut off.
-func (c *cluster) expireWriter() { c.expire("writer") }
-
-func (c *cluster) expire(prefix string) {
-	client := c.connect("")
-	held, err := client.Get(c.t.Context(), prefix, clientv3.WithPrefix())
-	must(c.t, err)
-	for _, kv := range held.Kvs {
-		_, _ = client.Revoke(c.t.Context(), clientv3.LeaseID(kv.Lease)) // Several keys may have one lease.
-	}
 }
 
 func (c *cluster) objects(containing string) (names []string) {
@@ -184,6 +179,18 @@ func wantRows(t testing.TB, db querier, query, want string) {
 	if got := strings.Join(rows, " "); err != nil || got != want {
 		t.Fatalf("%s\n got %s, %v\nwant %s", query, got, err, want)
 	}
+}
+
+// awaitRows is wantRows for a node that may fail for a while. Its first answer must be right.
+func (n *node) awaitRows(query, want string) {
+	n.t.Helper()
+	eventually(n.t, func() error {
+		rows, err := answer(n.t.Context(), n.db, query)
+		if got := strings.Join(rows, " "); err == nil && got != want {
+			n.t.Fatalf("%s\n got %s\nwant %s", query, got, want)
+		}
+		return err
+	})
 }
 
 const subjects = "SELECT ?s { ?s :p :o }"

@@ -73,7 +73,6 @@ func TestPinsKeepAGeneration(t *testing.T) {
 func TestPinsComeBackAfterALease(t *testing.T) {
 	t.Parallel()
 	c := manual(t)
-	c.config.Lease = 2 * time.Second
 	a := c.add()
 	must(t, a.load(":first :p :o ."))
 	held := a.snapshot()

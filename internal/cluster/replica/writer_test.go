@@ -160,8 +160,7 @@ func TestUnknownOutcome(t *testing.T) {
 			t.Run(fmt.Sprint(name, " arrives ", arrives), func(t *testing.T) {
 				t.Parallel()
 				c := newCluster(t)
-				c.config.Lease = 2 * time.Second
-				a, want := c.add(), "[<x:later>]"
+				a, want := c.addImpatient(), "[<x:later>]"
 				var late *heldTxn
 				a.etcd.set(func(ctx context.Context, request *heldTxn) (*clientv3.TxnResponse, error) {
 					if !request.commits() {
@@ -181,7 +180,7 @@ func TestUnknownOutcome(t *testing.T) {
 				if response, err := late.send(t.Context()); err != nil || response.Succeeded {
 					t.Errorf("the next term did not fence the request: %v", err)
 				}
-				must(t, a.insert("later"))
+				eventually(t, func() error { return a.insert("later") })
 				wantRows(t, c.add().db, subjects, want)
 			})
 		}
@@ -203,15 +202,13 @@ func TestWriterWithoutTheStoreHandsOver(t *testing.T) {
 	_, err := answer(t.Context(), a.db, subjects)
 	wantIs(t, err, store.ErrUnavailable)
 	a.bucket.set(nil)
-	eventually(t, func() error { _, err := answer(t.Context(), a.db, subjects); return err })
-	wantRows(t, a.db, subjects, "[<x:b>]")
+	a.awaitRows(subjects, "[<x:b>]")
 }
 
 func TestIdleWriterWithoutTheStoreHandsOver(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	c.config.Lease = 2 * time.Second
-	a, b := c.add(), c.add()
+	a, b := c.addImpatient(), c.add()
 	a.bucket.set(func(string, string) error { return errInjected })
 	must(t, c.writer(b).insert("b"))
 }
@@ -219,15 +216,15 @@ func TestIdleWriterWithoutTheStoreHandsOver(t *testing.T) {
 func TestEtcdAway(t *testing.T) {
 	slow(t)
 	c := newCluster(t)
-	c.config.Lease = 2 * time.Second
-	a, b := c.add(), c.add()
-	must(t, a.insert("before"))
-	port := c.etcd.Port()
+	c.realLeases = true
+	a, b := c.addImpatient(), c.addImpatient()
+	eventually(t, func() error { return c.writer().insert("before") })
+	writer, port := c.writer(), c.etcd.Port()
 	c.etcd.Close()
 	var calls sync.WaitGroup
 	var read, written error
 	calls.Go(func() { _, read = answer(t.Context(), b.db, subjects) })
-	calls.Go(func() { written = a.insert("during") })
+	calls.Go(func() { written = writer.insert("during") })
 	impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
 	_, err := answer(impatient, a.db, subjects)
@@ -240,8 +237,7 @@ func TestEtcdAway(t *testing.T) {
 	must(t, err)
 	eventually(t, func() error { return c.writer().insert("after") })
 	for _, n := range c.nodes {
-		eventually(t, func() error { _, err := answer(t.Context(), n.db, subjects); return err })
-		wantRows(t, n.db, subjects, "[<x:after>] [<x:before>]")
+		n.awaitRows(subjects, "[<x:after>] [<x:before>]")
 	}
 }
 
@@ -283,7 +279,8 @@ func TestRandomFaults(t *testing.T) {
 				t.Skip("it is slow")
 			}
 			c := newCluster(t)
-			c.config.Grace, c.config.MergeAfter = 20*time.Millisecond, time.Millisecond
+			c.realLeases = true // Their holders go on for a while after their end.
+			c.config.Lease, c.config.Grace, c.config.MergeAfter = 5*time.Second, 20*time.Millisecond, time.Millisecond
 			var mu sync.Mutex
 			r, outcomes := rand.New(rand.NewPCG(seed, 1)), map[string]error{}
 			oneIn := func(n int) bool {
@@ -359,6 +356,7 @@ func TestRandomFaults(t *testing.T) {
 				n.etcd.set(nil)
 			}
 			eventually(t, func() error { return c.writer().db.Compact(t.Context()) })
+			c.realLeases, c.config.Lease = false, time.Minute
 			fresh := c.add()
 			rows, err := read(fresh)
 			must(t, errors.Join(err, fresh.db.Check(t.Context())))
