@@ -58,15 +58,6 @@ func areCasesOfOne(ranges []rune) bool {
 	return slices.Equal(ranges, cases)
 }
 
-func (re *Regexp) findClass(tree *syntax.Regexp) {
-	if re.repeats = tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0; re.repeats {
-		tree = tree.Sub[0]
-	}
-	if tree.Op == syntax.OpCharClass {
-		re.class = &syntax.Inst{Op: syntax.InstRune, Rune: tree.Rune}
-	}
-}
-
 func literalOf(tree *syntax.Regexp) []byte {
 	if tree.Op != syntax.OpLiteral || tree.Flags&syntax.FoldCase != 0 {
 		return nil

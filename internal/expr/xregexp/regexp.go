@@ -2,7 +2,8 @@
 //
 // A pattern is translated to Go's syntax, and then takes the cheapest route that is right for it. Plain
 // text, anchored or not, is a byte search. Anything else first looks for the text that every match must
-// hold, then runs Go's compiled program as a lazily built automaton, in linear time. A backtracking engine,
+// hold, then runs Go's compiled program as a lazily built automaton, in linear time. The places of matches and
+// groups come from a [finder] or, if that takes too many steps, from Go's matcher. A backtracking engine,
 // under a time limit, takes back-references and the few searches in which Go's line anchors may differ from XPath's.
 //
 // A pattern that is an error in XPath is read as Java's, which is what people write who come from other
@@ -36,7 +37,8 @@ const (
 	// MaxCaptures bounds the matches times the groups of one replacement.
 	MaxCaptures = 1 << 22
 
-	maxSpans = MaxPatternBytes
+	maxSpans  = MaxPatternBytes
+	maxBounds = 2 * MaxCaptures
 )
 
 var (
@@ -97,9 +99,6 @@ type Regexp struct {
 	folded []byte
 	// Every match starts the text with anyCaseStart, in some case.
 	anyCaseStart []rune
-	// class, unless nil, is the whole pattern: one of its characters or, if repeats, as many as there are.
-	class   *syntax.Inst
-	repeats bool
 
 	program     func() *program
 	linear      func() *regexp.Regexp
@@ -144,7 +143,6 @@ func compile(pattern, flagLetters string) (*Regexp, error) {
 		return nil, fmt.Errorf("%w: it is too large, or repeats more than %d times", ErrLimit, MaxRepeat)
 	}
 	re.findLiteral(tree)
-	re.findClass(tree)
 	re.program = sync.OnceValue(func() *program { return newProgram(tree) })
 	re.linear = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 	return re, nil
@@ -178,6 +176,7 @@ func (re *Regexp) doubtful(text []byte, match []int) bool {
 type Matcher struct {
 	*Regexp
 	automaton *automaton
+	finder    *finder
 }
 
 // NewMatcher returns a matcher, which costs nothing until it is used.

@@ -3,6 +3,7 @@ package xregexp
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -128,7 +129,7 @@ func TestBacktrackingIsCutOff(t *testing.T) {
 	}
 }
 
-// agree checks the shortcuts and the automaton against Go's own matcher, or the backtracker where that is in doubt.
+// agree checks the shortcuts, the automaton and the finder against Go's own matcher, or the backtracker where that is in doubt.
 func agree(t *testing.T, m *Matcher, text string) {
 	t.Helper()
 	want := m.linear().MatchString(text)
@@ -137,6 +138,12 @@ func agree(t *testing.T, m *Matcher, text string) {
 	}
 	if got, _ := m.Match([]byte(text)); got != want {
 		t.Fatalf("%s on %q: %v", m.linear(), text, got)
+	}
+	if empty, _ := m.Match(nil); !empty {
+		got, want := m.findLinear([]byte(text)), slices.Concat(m.linear().FindAllStringSubmatchIndex(text, -1)...)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%s on %q has matches at %v, want %v", m.linear(), text, got, want)
+		}
 	}
 }
 
@@ -150,7 +157,7 @@ func randomText(r *rand.Rand, n int, parts ...string) (text string) {
 func TestAutomatonAgreesWithGo(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 10_000 {
-		pattern := randomText(r, r.IntN(7), strings.Fields(`a a b é k . ^ $ * + ? | ( ) (a|b) [^a] [é-食] \n {2} {0,2}`)...)
+		pattern := randomText(r, r.IntN(7), strings.Fields(`a a b é k . ^ $ * + ? | ( ) (a|b) [^a] [é-食] \n {2} {0,2} .* (.+?) (a*) (é|)`)...)
 		if re, err := Compile(pattern, randomText(r, r.IntN(3), "i", "m", "s")); err == nil && !re.java {
 			m := re.NewMatcher()
 			for range 10 {
@@ -167,6 +174,21 @@ func TestAutomatonOutOfRoom(t *testing.T) {
 	}
 	if m.automaton.size <= maxAutomatonSize {
 		t.Error("the automaton did not fill up")
+	}
+}
+
+func TestFinderGivesUp(t *testing.T) {
+	for pattern, text := range map[string]string{
+		"(a|aa)+b|c":                         strings.Repeat("a", 100) + "c",
+		"(ab)+":                              strings.Repeat("ab", maxDepth),
+		"(?:a?b?)*c":                         "abc",
+		strings.Repeat("a", maxInstructions): strings.Repeat("a", maxInstructions),
+	} {
+		m := matcher(t, pattern, "")
+		agree(t, m, text)
+		if _, ok := m.finder.findAll([]byte(text), m.holdsLiteral); ok {
+			t.Errorf("%.20s kept to the finder's bounds", pattern)
+		}
 	}
 }
 

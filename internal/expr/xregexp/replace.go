@@ -3,8 +3,8 @@ package xregexp
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"time"
-	"unicode/utf8"
 )
 
 var (
@@ -23,17 +23,14 @@ func (m *Matcher) Replace(dst, text, replacement []byte, limit int) ([]byte, err
 	if m.plain && !backtracks {
 		return m.replacePlain(dst, text, replacement, limit), nil
 	}
-	if m.class != nil && !backtracks {
-		return m.replaceClass(dst, text, replacement, limit), nil
-	}
 	empty, _ := m.Match(nil)
 	if empty && !m.java {
 		return dst, errMatchesEmpty
 	}
 	// Go's matcher passes over an empty match just after another, and Java's does not.
-	matches, err := m.findAll(text, backtracks || empty)
+	bounds, err := m.findAll(text, backtracks || empty)
 	done := 0
-	for _, match := range matches {
+	for match := range slices.Chunk(bounds, m.boundsEach()) {
 		if dst = m.expand(append(dst, text[done:match[0]]...), replacement, text, match, limit); len(dst) > limit {
 			break
 		}
@@ -65,70 +62,57 @@ func (m *Matcher) replacePlain(dst, text, replacement []byte, limit int) []byte 
 	return dst
 }
 
-func (m *Matcher) replaceClass(dst, text, replacement []byte, limit int) []byte {
-	done := 0
-	for at := 0; at < len(text) && len(dst) <= limit; {
-		start := at
-		for at < len(text) && (m.repeats || at == start) {
-			r, size := utf8.DecodeRune(text[at:])
-			if !m.class.MatchRune(r) {
-				break
-			}
-			at += size
-		}
-		if at == start {
-			_, size := utf8.DecodeRune(text[at:])
-			at += size
-			continue
-		}
-		match := [2]int{start, at}
-		dst, done = m.expand(append(dst, text[done:start]...), replacement, text, match[:], limit), at
-	}
-	return append(dst, text[done:]...)
-}
-
-// findAll returns, for each match, the start and end of the whole and of each group.
-func (m *Matcher) findAll(text []byte, backtracks bool) (matches [][]int, err error) {
-	most := MaxCaptures / (m.groups + 1)
+// findAll returns, match after match, the start and end of the whole and of each group.
+func (m *Matcher) findAll(text []byte, backtracks bool) (bounds []int, err error) {
 	if !m.onlyBacktracks(text) {
 		if matched, err := m.matchLinear(text); !matched {
 			return nil, err
 		}
 	}
 	if !backtracks {
-		matches = m.linear().FindAllSubmatchIndex(text, most+1)
+		bounds = m.findLinear(text)
 	}
-	if backtracks || m.doubtful(text, matches[len(matches)-1]) {
-		matches, err = m.backtrackAll(text, most+1)
+	if backtracks || m.doubtful(text, bounds[len(bounds)-m.boundsEach():]) {
+		bounds, err = m.backtrackAll(text)
 	}
-	if len(matches) > most {
+	if len(bounds) > maxBounds {
 		return nil, errCaptures
 	}
-	return matches, err
+	return bounds, err
 }
 
-func (m *Matcher) backtrackAll(text []byte, most int) (matches [][]int, err error) {
+func (re *Regexp) boundsEach() int { return 2 * (re.groups + 1) }
+
+func (m *Matcher) findLinear(text []byte) []int {
+	if m.finder == nil {
+		m.finder = newFinder(m.program(), m.boundsEach())
+	}
+	if bounds, ok := m.finder.findAll(text, m.holdsLiteral); ok {
+		return bounds
+	}
+	return slices.Concat(m.linear().FindAllSubmatchIndex(text, maxBounds/m.boundsEach()+1)...)
+}
+
+func (m *Matcher) backtrackAll(text []byte) (bounds []int, err error) {
 	backtracker, err := m.backtracker()
 	if err != nil {
 		return nil, err
 	}
 	deadline := time.Now().Add(MaxBacktrackTime)
 	found, err := backtracker.FindStringMatch(string(text))
-	for ; found != nil && len(matches) < most; found, err = backtracker.FindNextMatch(found) {
+	for ; found != nil && len(bounds) <= maxBounds; found, err = backtracker.FindNextMatch(found) {
 		if time.Now().After(deadline) {
 			return nil, errTimeout
 		}
-		var match []int
 		for _, group := range found.Groups() {
 			start, length := group.ByteRange()
-			match = append(match, start, start+length)
+			bounds = append(bounds, start, start+length)
 		}
-		matches = append(matches, match)
 	}
 	if err != nil {
 		return nil, errTimeout
 	}
-	return matches, nil
+	return bounds, nil
 }
 
 // namedGroup returns the group that Java's "{name}" at the start of some text refers to, or 0, and its length.
