@@ -21,10 +21,7 @@ const blockKeys = 16
 // MaxKeyBytes is the length of the longest key.
 const MaxKeyBytes = 1<<31 - 1
 
-// shortCopy is how many bytes of a suffix are moved at once.
-const shortCopy = 16
-
-// block is a parsed block. At least shortCopy bytes are readable past the end of its slices.
+// block is a parsed block. At least [shortCopy] bytes are readable past the end of its slices.
 type block struct {
 	lengths  []byte
 	suffixes []byte
@@ -61,85 +58,6 @@ func (b *block) entry(i int) (shared, stored int) {
 func (b *block) head() []byte {
 	_, stored := b.entry(0)
 	return b.suffixes[:stored]
-}
-
-// position is a place in a block: the key before it, the next key's number and where its suffix starts.
-type position struct {
-	key          []byte // has room for narrowRoom bytes
-	next, suffix int
-	parts        [blockKeys]part // scratch
-}
-
-// narrowRoom holds what a narrow block can write: a shared length and a suffix of a byte's worth each.
-const narrowRoom = 512
-
-// part is a suffix of which a key has the first wanted bytes.
-type part struct{ number, shared, at, stored, wanted int }
-
-// partsOf returns, in room, the parts of key i among the suffixes from that of key first, which starts at an
-// offset. Few suffixes have one: only those after which no key shares as little.
-func (b *block) partsOf(room *[blockKeys]part, first, i, at int) []part {
-	for next := first; next <= i; next++ {
-		_, stored := b.entry(next)
-		at += stored
-	}
-	// Each suffix is written before the parts so far, and stays if it is one.
-	n, kept := blockKeys, MaxKeyBytes
-	for ; i >= first; i-- {
-		shared, stored := b.entry(i)
-		at -= stored
-		room[n-1] = part{i, shared, at, stored, kept - shared}
-		n, kept = n-int(uint(shared-kept)>>(bits.UintSize-1)), min(kept, shared)
-	}
-	return room[n:]
-}
-
-// advance decodes up to key i, which is not before p. It reports false if the block is malformed.
-func (b *block) advance(p *position, i int) bool {
-	if shared, stored := b.entry(i); i == p.next && shared <= len(p.key) && stored <= len(b.suffixes)-p.suffix {
-		p.key = b.appendSuffix(p.key[:shared], i, b.suffixes[p.suffix:p.suffix+stored], MaxKeyBytes)
-		p.next, p.suffix = i+1, p.suffix+stored
-		return true
-	}
-	key, at := p.key, p.suffix
-	for _, part := range b.partsOf(&p.parts, p.next, i, at) {
-		if at = part.at + part.stored; part.shared > len(key) || at > len(b.suffixes) {
-			return false
-		}
-		key = b.appendSuffix(key[:part.shared], part.number, b.suffixes[part.at:at], part.wanted)
-	}
-	p.key, p.next, p.suffix = key, i+1, at
-	return true
-}
-
-// isNarrow reports whether the block has one-byte lengths and uncoded suffixes, as most have.
-func (b *block) isNarrow() bool { return b.width == 1 && b.table == nil }
-
-// advanceNarrow is advance for a narrow block. It moves each suffix as one vector, whatever its length.
-func (b *block) advanceNarrow(p *position, i int) bool {
-	lengths, key := (*[2 * blockKeys]byte)(b.lengths), (*[narrowRoom]byte)(p.key[:narrowRoom])
-	suffixes, at, length := b.suffixes, p.suffix, len(p.key)
-	for next := p.next; next <= i; next++ {
-		shared, stored := int(lengths[2*(next&(blockKeys-1))]), int(lengths[2*(next&(blockKeys-1))+1])
-		if shared > length || at+stored > len(suffixes) {
-			return false
-		}
-		*(*[shortCopy]byte)(key[shared:]) = [shortCopy]byte(suffixes[at : at+shortCopy])
-		for done := shortCopy; done < stored; done += shortCopy {
-			*(*[shortCopy]byte)(key[shared+done:]) = [shortCopy]byte(suffixes[at+done : at+done+shortCopy])
-		}
-		at, length = at+stored, shared+stored
-	}
-	p.key, p.next, p.suffix = p.key[:length], i+1, at
-	return true
-}
-
-// appendSuffix appends at least the first wanted bytes of key i's suffix.
-func (b *block) appendSuffix(dst []byte, i int, stored []byte, wanted int) []byte {
-	if b.table == nil || i == 0 {
-		return append(dst, stored[:min(len(stored), wanted)]...)
-	}
-	return b.table.Decode(dst, stored, wanted)
 }
 
 // search returns how many of the block's count keys are less than key, and whether the next equals it. It

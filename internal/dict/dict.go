@@ -130,7 +130,7 @@ func (d *Dict) floatRange() batch.Range {
 func (d *Dict) readFloats(ids []batch.ID, out []float64) {
 	floats := d.floatRange()
 	var f *file
-	var places [2 * warmRows]*[8]byte
+	var places [64]*[8]byte
 	for from := 0; from < len(ids); from += len(places) {
 		some := ids[from:min(from+len(places), len(ids))]
 		for i, id := range some {

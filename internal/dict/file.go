@@ -86,8 +86,10 @@ func (f *file) blockAt(entry []byte) []byte {
 	return f.data.Bytes(start, end-start)
 }
 
-func (f *file) readBlock(n int, b *block) {
-	tableAt, ok := b.parse(f.blockAt(f.directoryEntry(n)))
+func (f *file) readBlock(n int, b *block) { f.parseBlock(n, f.blockAt(f.directoryEntry(n)), b) }
+
+func (f *file) parseBlock(n int, data []byte, b *block) {
+	tableAt, ok := b.parse(data)
 	if !ok {
 		f.malformed(n)
 	}

@@ -26,6 +26,21 @@ test:
 	JGE  loop
 	RET
 
+// func prefetchBytes(data []byte)
+TEXT ·prefetchBytes(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), SI
+	MOVQ data_len+8(FP), DI
+	ADDQ SI, DI
+
+line:
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	ADDQ       $128, SI
+	CMPQ       SI, DI
+	JCS        line
+	PREFETCHT0 -1(DI)
+	RET
+
 // WIDEN takes the values of v into the bounds lo and hi.
 #define WIDEN(v, lo, hi) \
 	VPCMPGTQ  v, lo, Y6;     \

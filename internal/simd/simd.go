@@ -86,6 +86,9 @@ func betweenPortable(dst []int32, values []uint64, lo, width uint64, from int) (
 // the places may be anything.
 func Prefetch(col []batch.ID, starts []int32) { prefetch(col, starts) }
 
+// PrefetchBytes asks the processor for some bytes, without waiting for them.
+func PrefetchBytes(data []byte) { prefetchBytes(data) }
+
 // LowerBound returns the number of sorted IDs that are less than id.
 func LowerBound(sorted []batch.ID, id batch.ID) int {
 	if len(sorted) == 0 {

@@ -95,6 +95,9 @@ func findInRegisters(keys, col []batch.ID, start []int32, count []uint64) bool {
 //go:noescape
 func prefetch(col []batch.ID, starts []int32)
 
+//go:noescape
+func prefetchBytes(data []byte)
+
 // boundsAVX2 leaves the least and the greatest value somewhere among the lanes.
 //
 //go:noescape

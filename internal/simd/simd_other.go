@@ -4,6 +4,7 @@ package simd
 
 import (
 	"bytes"
+	"runtime"
 
 	"github.com/weft/weft/internal/batch"
 )
@@ -19,6 +20,16 @@ func between(dst []int32, values []uint64, lo, width uint64) int {
 }
 
 func prefetch([]batch.ID, []int32) {}
+
+// Nothing depends on these loads, so the processor goes on past them.
+func prefetchBytes(data []byte) {
+	const lineBytes = 64
+	var sum byte
+	for at := 0; at < len(data); at += lineBytes {
+		sum += data[at]
+	}
+	runtime.KeepAlive(sum)
+}
 
 func findInRegisters(_, _ []batch.ID, _ []int32, _ []uint64) bool { return false }
 
