@@ -81,7 +81,7 @@ func (s *site) loadChoice(f frame) *vector {
 		part := kid.load(w.branch.frame)
 		if !started {
 			started = true
-			result.loadConstant(s.env, number{tag: part.tag, zoned: part.zoned, flags: failed}, f.n)
+			result.loadConstant(s.env, number{vectorType: part.vectorType, flags: failed}, f.n)
 		}
 		result.place(s.env, part, w.branch.places)
 		return part

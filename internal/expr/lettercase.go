@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync/atomic"
 	"unicode"
@@ -58,11 +60,7 @@ func (l *letterCase) flipASCII(c *call, text []byte) (flipped []byte, ascii bool
 
 // mapInPlace changes the case of the characters outside ASCII, and reports whether it could.
 func (l *letterCase) mapInPlace(text []byte) bool {
-	for at := 0; at < len(text); {
-		if text[at] < utf8.RuneSelf {
-			at++
-			continue
-		}
+	for at := asciiPrefix(text); at < len(text); at += asciiPrefix(text[at:]) {
 		r, size := utf8.DecodeRune(text[at:])
 		page := l.pages[r/pageRunes].Load()
 		if page == nil {
@@ -78,6 +76,19 @@ func (l *letterCase) mapInPlace(text []byte) bool {
 		at += size
 	}
 	return true
+}
+
+// asciiPrefix returns how many ASCII characters text starts with.
+func asciiPrefix(text []byte) (n int) {
+	for ; n+8 <= len(text); n += 8 {
+		if high := binary.LittleEndian.Uint64(text[n:]) & highBits; high != 0 {
+			return n + bits.TrailingZeros64(high)/8
+		}
+	}
+	for n < len(text) && text[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
 }
 
 func (l *letterCase) learn(number rune) *casePage {

@@ -42,9 +42,11 @@ func strLen(c *call, args []*value) *value {
 	return c.result.setExact(termkey.Integer, xsd.Int(int64(simd.Characters(args[0].text))))
 }
 
+// highBits are those of eight bytes that ASCII leaves clear.
+const highBits = 0x8080808080808080
+
 // offsetOf returns where the character after the first n starts.
 func offsetOf(text []byte, n int64) int {
-	const highBits = 0x8080808080808080
 	i := 0
 	for ; n >= 8 && i+8 <= len(text) && binary.LittleEndian.Uint64(text[i:])&highBits == 0; i += 8 {
 		n -= 8

@@ -95,7 +95,8 @@ func (v *value) read(r *dict.Reader, id batch.ID) *value {
 
 func (v *value) setInline(id batch.ID) *value {
 	class := id.Class()
-	v.Value, v.typed, v.spelled, v.id = xsd.Value{Tag: inlineTag(class)}, true, false, id
+	v.Value = xsd.Value{}
+	v.Tag, v.typed, v.spelled, v.id = inlineTag(class), true, false, id
 	switch {
 	case class >= batch.Integer:
 		v.Exact = xsd.NewDecimal(id.Number(), inlineScale(class))

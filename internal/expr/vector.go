@@ -13,9 +13,7 @@ import (
 // vector holds a value of one type for each row of a frame. Rows of any other type, and those that would
 // overflow, are flagged as open and left to a later method. Kernels work in place on their first operand.
 type vector struct {
-	// tag is Decimal for integers and decimals, else Double, Float, DateTime or Date.
-	tag   termkey.Tag
-	zoned bool // of dates and times
+	vectorType
 
 	// ints has coefficients at one scale, or instants. No coefficient is beyond ±2^bits.
 	ints        []int64
@@ -24,6 +22,12 @@ type vector struct {
 
 	flags []uint8
 	some  uint8 // includes the flags of every row
+}
+
+type vectorType struct {
+	// tag is Decimal for integers and decimals, else Double, Float, DateTime or Date.
+	tag   termkey.Tag
+	zoned bool // of dates and times
 }
 
 // A row's flags. An operation on two rows has the flags of both.
@@ -149,7 +153,7 @@ func (v *vector) narrow() {
 func unify(env *Env, a, b *vector) bool {
 	switch tag := xsd.Promote(a.tag, b.tag); {
 	case a.isTemporal() || b.isTemporal():
-		return a.tag == b.tag && a.zoned == b.zoned
+		return a.vectorType == b.vectorType
 	case xsd.IsFloating(tag):
 		a.promote(env, tag)
 		b.promote(env, tag)
@@ -287,16 +291,15 @@ func (v *vector) loadInstants(env *Env, ids []batch.ID, model batch.ID) *vector 
 	return v
 }
 
-// number is one row of a vector, in a form that a memo can hold.
+// number is one row of a vector, in a form that a memo can hold. With a fifth field the compiler would not keep it in registers.
 type number struct {
-	tag          termkey.Tag // None unless the row has a value
-	zoned        bool
+	vectorType   // Its tag is None unless the row has a value.
 	flags, scale uint8
 	word         int64 // a coefficient, an instant, or the bits of a float64
 }
 
 func floatNumber(tag termkey.Tag, f float64) number {
-	return number{tag: tag, word: int64(math.Float64bits(f))}
+	return number{vectorType: vectorType{tag: tag}, word: int64(math.Float64bits(f))}
 }
 
 func numberOf(v *value) number {
@@ -308,13 +311,13 @@ func numberOf(v *value) number {
 		return floatNumber(v.Tag, v.Float)
 	case v.Tag.IsNumeric():
 		if n, scale, ok := v.Exact.Small(); ok && scale <= batch.MaxScale {
-			return number{tag: termkey.Decimal, flags: bit(v.Tag == termkey.Decimal) * fractional, scale: uint8(scale), word: n}
+			return number{vectorType{tag: termkey.Decimal}, bit(v.Tag == termkey.Decimal) * fractional, uint8(scale), n}
 		}
 	case hasVector(v.Tag):
 		var key [48]byte
 		if id, ok := batch.Inline(v.appendKey(key[:0])); ok {
 			tag, zoned, at := instant(id)
-			return number{tag: tag, zoned: zoned, word: at}
+			return number{vectorType: vectorType{tag, zoned}, word: at}
 		}
 	}
 	return number{flags: open}
@@ -340,13 +343,13 @@ func (v *vector) loadNumbers(env *Env, numbers []number) *vector {
 	var model number
 	for _, x := range numbers {
 		if model.tag == termkey.None {
-			model.tag, model.zoned = x.tag, x.zoned
+			model.vectorType = x.vectorType
 		}
 		model.scale = max(model.scale, x.scale)
 	}
 	v.loadConstant(env, model, len(numbers))
 	for i, x := range numbers {
-		fits := x.tag == v.tag && x.zoned == v.zoned
+		fits := x.vectorType == v.vectorType
 		switch {
 		case !fits:
 		case xsd.IsFloating(v.tag):
