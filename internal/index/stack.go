@@ -8,7 +8,7 @@ import (
 // Stack returns a view with the rows that some views of one width have in a span. Outside the span it may lack
 // rows. It costs no more than the one view that has rows there, if there is only one.
 func Stack(span Span, width int, views ...View) View {
-	s := &stack{span: span}
+	s := new(stack)
 	for _, view := range views {
 		first := view.Rank(span.Lo)
 		if rows := view.Rank(span.Hi) - first; rows > 0 {
@@ -34,7 +34,6 @@ func Stack(span Span, width int, views ...View) View {
 // stack is a union whose KeyAt is an estimate. The exact one is too slow to cut morsels with.
 type stack struct {
 	View
-	span        Span
 	layers      []layer
 	first, rows int
 }
