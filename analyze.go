@@ -59,7 +59,7 @@ func (s *Snapshot) Analyze(ctx context.Context, query string, opts ...QueryOptio
 	}
 	defer run.release()
 	a := &Analysis{Planning: time.Since(began), Threads: run.plan.Workers()}
-	ran, err := run.plan.AnalyzeWithRestarts(ctx)
+	ran, err := run.plan.Analyze(ctx)
 	a.Plan, a.Rows, a.Running, a.Nodes = ran.Tree, ran.Rows, ran.Took, ran.Nodes
 	a.PeakMemoryBytes, a.SpilledBytes = int64(run.budget.Peak()), run.budget.Spilled()
 	return a, err

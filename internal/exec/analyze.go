@@ -134,14 +134,18 @@ type Analysis struct {
 }
 
 // Analyze runs the plan, reads the terms of its rows and drops them. If the run fails, the analysis is of the part
-// that this node has done.
-func (p *Plan) Analyze(ctx context.Context) (Analysis, error) {
-	actuals, out := newActuals(), new(rowCounter)
+// that this node has done. If it is started again without a lost node, the figures are those of the last run, and the time is that of all.
+func (p *Plan) Analyze(ctx context.Context) (last Analysis, err error) {
 	began := clock()
-	err := p.execute(ctx, out, actuals)
-	took := clock() - began
-	actuals.account(&p.output).rows.Store(out.rows.Load())
-	return Analysis{p.tree(actuals), out.rows.Load(), took, actuals.nodes}, err
+	err = p.restarting(ctx, func(p *Plan, _ error) (repeatable bool, err error) {
+		actuals, out := newActuals(), new(rowCounter)
+		err = p.execute(ctx, out, actuals)
+		took := clock() - began
+		actuals.account(&p.output).rows.Store(out.rows.Load())
+		last = Analysis{p.tree(actuals), out.rows.Load(), took, actuals.nodes}
+		return true, err
+	})
+	return last, err
 }
 
 type rowCounter struct{ rows atomic.Int64 }

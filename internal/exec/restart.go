@@ -55,18 +55,6 @@ func (p *Plan) runAcross(ctx context.Context, out Output) error {
 	})
 }
 
-// AnalyzeWithRestarts is Analyze that starts again when it loses a node, as Run does. The figures are those of the
-// last run, and the time is that of all.
-func (p *Plan) AnalyzeWithRestarts(ctx context.Context) (last Analysis, err error) {
-	began := clock()
-	err = p.restarting(ctx, func(p *Plan, _ error) (repeatable bool, err error) {
-		last, err = p.Analyze(ctx)
-		return true, err
-	})
-	last.Took = clock() - began
-	return last, err
-}
-
 var errOtherRows = errors.New("the query was started again, and did not begin with the rows that had been returned")
 
 // digest is some rows, and the sum of their hashes.

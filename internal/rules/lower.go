@@ -155,7 +155,7 @@ func function(name string, args []sparql.Expr, f func(args []expr.Argument, key 
 func (l *lowering) node(n sparql.Node) sparql.Node {
 	switch t := n.Triple; {
 	case t != nil:
-		return l.bind(&sparql.Call{Op: sparql.OpTriple, Args: []sparql.Expr{exprOf(l.node(t.S)), exprOf(l.node(t.P)), exprOf(l.node(t.O))}})
+		return l.bind(&sparql.Call{Op: sparql.OpTriple, Args: []sparql.Expr{sparql.NodeExpr(l.node(t.S)), sparql.NodeExpr(l.node(t.P)), sparql.NodeExpr(l.node(t.O))}})
 	case n.IsVar() && !slices.Contains(l.visible, n.Var):
 		refuse("the head has ?"+l.vars[n.Var]+", which the body does not bind", l.origin)
 	case n.Term.Kind() == rdf.KindBlank:
@@ -192,13 +192,6 @@ func (l *lowering) blankNode(n int) sparql.Expr {
 		sum := sha256.Sum256(key)
 		return hex.AppendEncode(termkey.Append(key[:0], termkey.Blank, "r"), sum[:16])
 	})
-}
-
-func exprOf(n sparql.Node) sparql.Expr {
-	if n.IsVar() {
-		return n.Var
-	}
-	return sparql.Const{Term: n.Term}
 }
 
 // needsStatement reports whether a pattern has no solution in an empty graph.
