@@ -22,13 +22,6 @@ import (
 	"github.com/weft/weft/internal/store"
 )
 
-func wantError(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got the error %v, want %q", err, want)
-	}
-}
-
 func TestOpenRefusesAnotherStore(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
@@ -45,10 +38,10 @@ func TestOpenRefusesAnotherStore(t *testing.T) {
 	}
 	other, err := objects.Open(objects.FolderURL(t.TempDir()))
 	must(t, err)
-	wantError(t, open(func(config *Config) { config.Objects = other }), "the cluster's store is "+c.bucket.URL())
-	wantError(t, open(func(config *Config) { config.Objects = unshared{other, c.bucket.URL()} }), "as this machine sees it, is not the cluster's store")
-	wantError(t, open(func(config *Config) { config.Etcd = c.connect("/other") }), "holds a database that this etcd and key prefix do not know")
-	wantError(t, open(func(config *Config) { config.CacheDir = a.config.CacheDir }), "another process is using it")
+	testkit.WantError(t, open(func(config *Config) { config.Objects = other }), "the cluster's store is "+c.bucket.URL())
+	testkit.WantError(t, open(func(config *Config) { config.Objects = unshared{other, c.bucket.URL()} }), "as this machine sees it, is not the cluster's store")
+	testkit.WantError(t, open(func(config *Config) { config.Etcd = c.connect("/other") }), "holds a database that this etcd and key prefix do not know")
+	testkit.WantError(t, open(func(config *Config) { config.CacheDir = a.config.CacheDir }), "another process is using it")
 	must(t, open(func(config *Config) { config.Etcd, config.Objects = c.connect("/other"), other }))
 
 	_, err = c.connect("").Put(t.Context(), "database", `{"format": 99}`)
@@ -210,7 +203,7 @@ func TestDamagedEntry(t *testing.T) {
 	must(t, c.add().insert("s"))
 	c.damage("-log-")
 	_, err := Open(t.Context(), c.newConfig())
-	wantError(t, err, "commit 0.1 is damaged")
+	testkit.WantError(t, err, "commit 0.1 is damaged")
 }
 
 func TestJoiningALongLog(t *testing.T) {
