@@ -12,17 +12,20 @@ const (
 	maxZoneMinutes = xsd.MaxZone
 )
 
-func inlineDate(text []byte) (ID, bool) {
-	days, rest, ok := parseDate(text)
+// omitted is the end of a date that a class does not spell.
+var omitted = [...]string{GYear: "-01-01", GYearMonth: "-01"}
+
+func inlineDate(class Class, text []byte) (ID, bool) {
+	days, rest, ok := parseDate(class, text)
 	zone, zoneOK := parseZone(rest)
 	if !ok || !zoneOK || days < -TickLimit || days >= TickLimit {
 		return Unbound, false
 	}
-	return Temporal(Date, zone, days), true
+	return Temporal(class, zone, days), true
 }
 
 func inlineDateTime(text []byte) (ID, bool) {
-	days, rest, ok := parseDate(text)
+	days, rest, ok := parseDate(Date, text)
 	if !ok || max(days, -days) > TickLimit/secondsPerDay+2 {
 		return Unbound, false
 	}
@@ -49,7 +52,7 @@ func inlineDateTime(text []byte) (ID, bool) {
 
 // parseDate reads the date that text starts with, as days from 1970-01-01. As in XSD 1.1, the calendar is
 // Gregorian throughout and has a year 0.
-func parseDate(text []byte) (days int64, rest []byte, ok bool) {
+func parseDate(class Class, text []byte) (days int64, rest []byte, ok bool) {
 	negative := text[0] == '-'
 	if negative {
 		text = text[1:]
@@ -61,12 +64,18 @@ func parseDate(text []byte) (days int64, rest []byte, ok bool) {
 	if negative {
 		year = -year
 	}
-	month, day := field(text, digits, '-'), field(text, digits+3, '-')
+	month, day := 1, 1
+	if class != GYear {
+		month = field(text, digits, '-')
+	}
+	if class == Date {
+		day = field(text, digits+3, '-')
+	}
 	if month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, nil, false
 	}
 	days = xsd.CivilDays(year, month, day)
-	return days, text[digits+len("-01-01"):], day <= 28 || days < xsd.CivilDays(year, month+1, 1)
+	return days, text[digits+len("-01-01")-len(omitted[class]):], day <= 28 || days < xsd.CivilDays(year, month+1, 1)
 }
 
 func parseZone(text []byte) (Zone, bool) {

@@ -25,7 +25,10 @@ const (
 	Boolean  Class = 4 // payload: 0 for "false", 1 for "true"
 
 	// Date's payload is a zone code (see [Temporal]) and days from 1970-01-01, on the date's own calendar.
-	Date Class = 5
+	// GYear and GYearMonth have the same, for their first day.
+	Date       Class = 5
+	GYear      Class = 6
+	GYearMonth Class = 7
 	// DateTime+d has d fraction digits, up to MaxFraction. Its payload is a zone code and ticks of
 	// 10^-d seconds from 1970-01-01T00:00:00, in UTC if there is a zone.
 	DateTime Class = 8
@@ -117,6 +120,14 @@ func (c Class) IsInteger() bool {
 
 // IsDecimal reports whether the class is xsd:decimal, of any scale.
 func (c Class) IsDecimal() bool { return Decimal <= c && c <= Decimal+MaxScale }
+
+// DayTag returns the datatype of a class that counts days, and None for any other.
+func (c Class) DayTag() termkey.Tag { return dayTags[c] }
+
+var dayTags = [256]termkey.Tag{Date: termkey.Date, GYear: termkey.GYear, GYearMonth: termkey.GYearMonth}
+
+// CountsDays reports whether the class is xsd:date, xsd:gYear or xsd:gYearMonth.
+func (c Class) CountsDays() bool { return Date <= c && c <= GYearMonth }
 
 // IsDateTime reports whether the class is xsd:dateTime, with any number of fraction digits.
 func (c Class) IsDateTime() bool { return DateTime <= c && c <= DateTime+MaxFraction }

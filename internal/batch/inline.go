@@ -31,7 +31,11 @@ func inlineLiteral(tag termkey.Tag, text []byte) (ID, bool) {
 	case tag == termkey.DateTime:
 		return inlineDateTime(text)
 	case tag == termkey.Date:
-		return inlineDate(text)
+		return inlineDate(Date, text)
+	case tag == termkey.GYear:
+		return inlineDate(GYear, text)
+	case tag == termkey.GYearMonth:
+		return inlineDate(GYearMonth, text)
 	case tag == termkey.Boolean && string(text) == "true":
 		return True, true
 	case tag == termkey.Boolean && string(text) == "false":
@@ -50,9 +54,10 @@ func (id ID) AppendKey(dst []byte) []byte {
 	case class.IsDateTime():
 		zone, ticks := id.Temporal()
 		return appendDateTime(append(dst, byte(termkey.DateTime)), zone, ticks, int(class-DateTime))
-	case class == Date:
+	case class.CountsDays():
 		zone, days := id.Temporal()
-		return appendZone(appendDate(append(dst, byte(termkey.Date)), days), zone)
+		dst = appendDate(append(dst, byte(class.DayTag())), days)
+		return appendZone(dst[:len(dst)-len(omitted[class])], zone)
 	default:
 		return strconv.AppendBool(append(dst, byte(termkey.Boolean)), id == True)
 	}

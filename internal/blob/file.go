@@ -79,6 +79,9 @@ func (f *File) Bytes(off, n int64) []byte {
 	return f.data[off : end : end+Padding]
 }
 
+// IsMapped reports whether [File.Bytes] never copies, however many bytes it is asked for.
+func (f *File) IsMapped() bool { return f.paged == nil }
+
 func (f *File) abortRange(off, n int64) {
 	batch.Abort(f.Corrupt(off, fmt.Sprintf("a read of %d bytes lies outside its %d", n, f.length)))
 }

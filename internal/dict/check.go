@@ -3,11 +3,9 @@ package dict
 import (
 	"bytes"
 	"context"
-	"math"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/termkey"
-	"github.com/weft/weft/internal/xsd"
 )
 
 // Check decodes every key, and returns an error that names the file of the first that is out of order, belongs
@@ -39,9 +37,9 @@ func (d *Dict) fault(id batch.ID, key, previous []byte) string {
 	if _, inline := batch.Inline(key); inline {
 		return "that belongs in an ID"
 	}
-	if xsd.IsFloating(tag) {
-		var stored [1]float64
-		if d.readFloats([]batch.ID{id}, stored[:]); math.Float64bits(stored[0]) != math.Float64bits(floatValue(tag, key[1:])) {
+	if tag.IsNumeric() {
+		var stored [1]uint64
+		if d.readValues(d.Numbers(), []batch.ID{id}, stored[:]); stored[0] != valueWord(key) {
 			return "whose value is not the one kept beside it"
 		}
 	}

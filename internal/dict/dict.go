@@ -115,41 +115,6 @@ func (d *Dict) findSections() []Section {
 	return sections
 }
 
-// Floats returns the IDs of the Double and Float keys, and a function that sets out[i] to the value of
-// ids[i] for each of ids in that range, leaving the rest of out alone. A Float is rounded to single
-// precision. NaN stands for "NaN" and for ill-typed text, which only the key tells apart.
-func (d *Dict) Floats() (batch.Range, func(ids []batch.ID, out []float64)) {
-	return d.floatRange(), d.readFloats
-}
-
-func (d *Dict) floatRange() batch.Range {
-	return batch.Range{Lo: d.tagStart[termkey.Double], Hi: d.tagStart[termkey.Float+1]}
-}
-
-// readFloats finds the places of many values before it loads any, so that their cache misses overlap.
-func (d *Dict) readFloats(ids []batch.ID, out []float64) {
-	floats := d.floatRange()
-	var f *file
-	var places [64]*[8]byte
-	for from := 0; from < len(ids); from += len(places) {
-		some := ids[from:min(from+len(places), len(ids))]
-		for i, id := range some {
-			if places[i] = nil; !floats.Contains(id) {
-				continue
-			}
-			if f == nil || !f.Contains(id) {
-				f = d.fileOf(id)
-			}
-			places[i] = f.floatAt(int(id - max(f.Lo, floats.Lo)))
-		}
-		for i, place := range places[:len(some)] {
-			if place != nil {
-				out[from+i] = floatOf(place)
-			}
-		}
-	}
-}
-
 // fileOf is a binary search without branches, which scattered IDs would mispredict.
 func (d *Dict) fileOf(id batch.ID) *file {
 	at := 0

@@ -1,6 +1,7 @@
 package dict
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -179,12 +180,38 @@ func TestFloats(t *testing.T) {
 	for i, v := range values {
 		keys, ids = append(keys, v.key), append(ids, batch.ID(i+1))
 	}
-	floats, read := build(t, keys, 3).Floats()
-	got := slices.Repeat([]float64{untouched}, len(ids))
-	read(ids, got)
+	d := build(t, keys, 3)
+	floats, got := d.Floats(), slices.Repeat([]float64{untouched}, len(ids))
+	d.ReadFloats(ids, got)
 	for i, v := range values {
 		if fmt.Sprint(got[i]) != fmt.Sprint(v.want) || floats.Contains(ids[i]) == (v.want == untouched) {
 			t.Errorf("%q has the value %v, want %v; the range is %v", v.key, got[i], v.want, floats)
+		}
+	}
+}
+
+func TestInlineTwins(t *testing.T) {
+	twins := [][2]string{
+		{key(termkey.String, "+1"), ""},
+		{key(termkey.Double, "+1"), ""},
+		{key(termkey.Decimal, "+1"), key(termkey.Decimal, "1")},
+		{key(termkey.Decimal, "+1.50"), key(termkey.Decimal, "1.5")},
+		{key(termkey.Decimal, "x"), ""},
+		{key(termkey.Integer, "-007"), key(termkey.Integer, "-7")},
+		{key(termkey.Integer, "100000000000000000000"), ""},
+		{key(termkey.Byte, "+1"), key(termkey.Integer, "1")},
+		{key(termkey.Byte, "+300"), ""},
+		{key(termkey.Time, "01:00:00"), ""},
+	}
+	var keys []string
+	ids, want := []batch.ID{batch.Unbound, batch.True}, []batch.ID{batch.Unbound, batch.True}
+	for i, pair := range twins {
+		twin, _ := batch.Inline([]byte(pair[1]))
+		keys, ids, want = append(keys, pair[0]), append(ids, batch.ID(i+1)), append(want, cmp.Or(twin, batch.ID(i+1)))
+	}
+	for _, d := range []*Dict{build(t, keys), build(t, keys, 3, 6)} {
+		if got := d.InlineTwins(ids, func(n int) []batch.ID { return slices.Repeat([]batch.ID{batch.MaxID}, n) }); !slices.Equal(got, want) {
+			t.Errorf("in %d files the twins are %x, want %x", len(d.files), got, want)
 		}
 	}
 }
@@ -234,7 +261,7 @@ func exercise(d *Dict, probe []byte) error {
 		ids = append(ids, id)
 	}
 	reader.Fetch(ids, new(termkey.Column))
-	d.readFloats(ids, make([]float64, len(ids)))
+	d.ReadFloats(ids, make([]float64, len(ids)))
 	d.Sections()
 	return nil
 }

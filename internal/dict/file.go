@@ -3,21 +3,19 @@ package dict
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"sort"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/dict/symbols"
 	"github.com/weft/weft/internal/termkey"
-	"github.com/weft/weft/internal/xsd"
 )
 
 // A dictionary file is a blob with these parts. Numbers are little-endian.
 //
 //	blocks      and between them the symbol tables that they use
 //	directory   the offset of each block and then its own, each in as few bytes as its own needs
-//	floats      8 bytes for each Double and Float key: its value as an IEEE 754 double
+//	values      8 bytes for each key with a numeric tag: see [valueWord]
 //	counts      64 × 8 bytes: the number of keys with each tag
 //	8 bytes     the offset of the directory
 const (
@@ -35,7 +33,7 @@ type file struct {
 	data        *blob.File
 	directory   int64
 	offsetWidth int64
-	floats      int64
+	values      int64
 }
 
 // openFile reads the trailer of a file whose first key has the ID first, and adds its keys to counts.
@@ -43,7 +41,7 @@ func openFile(data *blob.File, first batch.ID, counts *tagCounts) file {
 	f := file{Range: batch.Range{Lo: first, Hi: first}, data: data}
 	trailerAt := data.Len() - trailerBytes
 	trailer := data.Bytes(trailerAt, trailerBytes)
-	var floats int64
+	var values int64
 	for tag := range termkey.TagCount {
 		count := binary.LittleEndian.Uint64(trailer[8*int(tag):])
 		if count > uint64(data.Len()) {
@@ -51,15 +49,15 @@ func openFile(data *blob.File, first batch.ID, counts *tagCounts) file {
 		}
 		counts[tag] += count
 		f.Hi += batch.ID(count)
-		if xsd.IsFloating(tag) {
-			floats += int64(count)
+		if tag.IsNumeric() {
+			values += int64(count)
 		}
 	}
 	f.directory = int64(binary.LittleEndian.Uint64(trailer[8*tagSlots:]))
 	f.offsetWidth = int64(byteWidth(uint64(f.directory)))
 	blocks := int64(f.Hi-f.Lo+blockKeys-1) / blockKeys
-	f.floats = f.directory + (blocks+1)*f.offsetWidth
-	if f.directory < 0 || f.floats+8*floats != trailerAt {
+	f.values = f.directory + (blocks+1)*f.offsetWidth
+	if f.directory < 0 || f.values+valueBytes*values != trailerAt {
 		f.corrupt(trailerAt, "the parts of the dictionary do not add up to its length")
 	}
 	return f
@@ -119,13 +117,6 @@ func (f *file) search(key []byte, among batch.Range) (batch.ID, bool) {
 		f.malformed(n)
 	}
 	return ids.Lo + batch.ID(less), found
-}
-
-// floatAt returns where the value of the file's nth Double or Float key is.
-func (f *file) floatAt(n int) *[8]byte { return (*[8]byte)(f.data.Bytes(f.floats+8*int64(n), 8)) }
-
-func floatOf(stored *[8]byte) float64 {
-	return math.Float64frombits(binary.LittleEndian.Uint64(stored[:]))
 }
 
 func (f *file) malformed(block int) {

@@ -2,13 +2,11 @@ package dict
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"github.com/weft/weft/internal/blob"
 	"github.com/weft/weft/internal/dict/symbols"
 	"github.com/weft/weft/internal/termkey"
-	"github.com/weft/weft/internal/xsd"
 )
 
 // stretchBytes is how much suffix text is gathered, and given one symbol table, before it is written.
@@ -25,7 +23,7 @@ type Writer struct {
 	encoded  []byte
 
 	offsets []uint64
-	floats  []byte
+	values  []byte
 	counts  tagCounts
 }
 
@@ -60,8 +58,8 @@ func (w *Writer) Append(key []byte) error {
 	w.suffixes = append(w.suffixes, key[shared:]...)
 	tag := termkey.TagOf(key)
 	w.counts[tag]++
-	if xsd.IsFloating(tag) {
-		w.floats = binary.LittleEndian.AppendUint64(w.floats, math.Float64bits(floatValue(tag, key[1:])))
+	if tag.IsNumeric() {
+		w.values = binary.LittleEndian.AppendUint64(w.values, valueWord(key))
 	}
 	return nil
 }
@@ -73,11 +71,11 @@ func (w *Writer) Close() error {
 	}
 	written := uint64(w.out.Offset())
 	width := byteWidth(written)
-	tail := slices.Grow(w.encoded[:0], (len(w.offsets)+8)*width+len(w.floats)+trailerBytes)
+	tail := slices.Grow(w.encoded[:0], (len(w.offsets)+8)*width+len(w.values)+trailerBytes)
 	for _, offset := range append(w.offsets, written) {
 		tail = appendUint(tail, offset, width)
 	}
-	tail = append(tail, w.floats...)
+	tail = append(tail, w.values...)
 	var counts [tagSlots]uint64
 	copy(counts[:], w.counts[:])
 	for _, count := range counts {
@@ -128,12 +126,4 @@ func (w *Writer) blocks(yield func(draft) bool) {
 		}
 		rest = rest[size:]
 	}
-}
-
-// floatValue returns the value of an xsd:double or xsd:float, or NaN if it is ill-typed.
-func floatValue(tag termkey.Tag, text []byte) float64 {
-	if value, ok := xsd.Parse(tag, text); ok {
-		return value.Float
-	}
-	return math.NaN()
 }

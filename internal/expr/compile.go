@@ -144,6 +144,9 @@ func (c *compiler) compileCall(e *sparql.Call) *node {
 	if n.volatile {
 		return n
 	}
+	if n.op == sparql.OpContains && n.args[0].op == sparql.OpLCase && n.args[1].constant != nil {
+		n.args[0], n.function = n.args[0].args[0], containsInLowerCase(n.args[1].constant.text)
+	}
 	n.chooseKernel(termkey.DatatypeTag(e.IRI))
 	n.castsToDate = e.Impl == nil && termkey.DatatypeTag(e.IRI) == termkey.Date && len(n.args) == 1 && n.args[0].op == opVariable
 	n.shallow = n.slot >= 0 && n.isShallow()

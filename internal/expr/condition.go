@@ -30,7 +30,7 @@ func (s *site) test(f frame, out []truth) {
 		return
 	}
 	w.open.reset(f)
-	if s.partition != nil && w.seen >= partitionAfter && !s.startsWithDouble(f) && s.try(out, s.testByPartition) {
+	if s.partition != nil && w.seen >= partitionAfter && !s.startsWithStoredNumber(f) && s.try(out, s.testByPartition) {
 		return
 	}
 	last := s.testRows
@@ -78,10 +78,9 @@ func (s *site) testRows(f frame, out []truth) {
 	eachRow(s, f, out, &s.work.truthMemo, (*value).truth)
 }
 
-// startsWithDouble guesses whether a comparison's column is of stored doubles, whose IDs decide nothing.
-func (s *site) startsWithDouble(f frame) bool {
-	doubles, _ := s.env.Terms.Dict().Floats()
-	return s.vectorized && doubles.Contains(s.e.variables[s.slot].column[f.row(0)])
+// startsWithStoredNumber guesses whether a comparison's column is of stored numbers, whose IDs decide nothing.
+func (s *site) startsWithStoredNumber(f frame) bool {
+	return s.vectorized && s.env.Terms.Dict().Numbers().Contains(s.e.variables[s.slot].column[f.row(0)])
 }
 
 func (s *site) testByPartition(f frame, out []truth) bool {
@@ -123,8 +122,7 @@ func (s *site) comparesIDs(f frame) bool {
 		return false
 	}
 	first := s.e.variables[a.slot].column[f.row(0)]
-	doubles, _ := s.env.Terms.Dict().Floats()
-	return s.op == sparql.OpSameTerm && !strA || !first.IsInline() && !doubles.Contains(first)
+	return s.op == sparql.OpSameTerm && !strA || !first.IsInline() && !s.env.Terms.Dict().Numbers().Contains(first)
 }
 
 func (s *site) testByID(f frame, out []truth) bool {

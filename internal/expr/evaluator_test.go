@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/expr/xregexp"
 	"github.com/weft/weft/internal/sparql"
+	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/internal/xsd"
 	"github.com/weft/weft/rdf"
 )
@@ -242,5 +244,17 @@ func TestQuotientsAreComparedRoughlyOnlyWhenFarApart(t *testing.T) {
 	}
 	if got := e.Select(b, nil); !slices.Equal(got, want) || e.variables[0].reads > uint64(b.N)*9/10 {
 		t.Errorf("selected %v after %d reads, want %v", got, e.variables[0].reads, want)
+	}
+}
+
+func TestRepeatedFloatsKeepTheirIDs(t *testing.T) {
+	w := newWorld(t, nil)
+	out := writer{reader: w.Terms.NewReader()}
+	for i := range 4 * batch.Size {
+		tag, x := []termkey.Tag{termkey.Double, termkey.Float}[i%2], []float64{0, math.Copysign(0, -1), float64(i % 3000)}[i%3]
+		want := new(value).setTyped(xsd.Value{Tag: tag, Float: x}, true).term()
+		if got := out.floatID(tag, x, true); got != w.id(want) {
+			t.Fatalf("%v has the ID of %v", want, w.term(got))
+		}
 	}
 }

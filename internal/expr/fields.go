@@ -17,7 +17,7 @@ func (v *vector) loadField(env *Env, ids []batch.ID, field xsd.Field) *vector {
 	const yearBits = 40
 	out := v.reset(env, termkey.Decimal, len(ids), 0).ints[:len(ids)]
 	minutes := batch.View[uint64](out)
-	v.loadMinutes(minutes, ids, field.In(termkey.Date))
+	v.loadMinutes(minutes, ids, field)
 	switch field {
 	case xsd.Hour:
 		for i, n := range minutes {
@@ -51,7 +51,7 @@ func (v *vector) castToDates(env *Env, ids, out []batch.ID) bool {
 		return false
 	}
 	minutes := batch.View[uint64](v.reset(env, termkey.Decimal, len(ids), 0).ints[:len(ids)])
-	v.loadMinutes(minutes, ids, false)
+	v.loadMinutes(minutes, ids, xsd.Minute)
 	for i, id := range ids {
 		zone, _ := id.Temporal()
 		if zone == batch.PlusZero {
@@ -62,8 +62,8 @@ func (v *vector) castToDates(env *Env, ids, out []batch.ID) bool {
 	return true
 }
 
-// loadMinutes sets the minutes that each ID's own clock has counted since daysBefore 1970.
-func (v *vector) loadMinutes(minutes []uint64, ids []batch.ID, ofDates bool) {
+// loadMinutes sets the minutes that each ID's own clock has counted since daysBefore 1970, for those that have a field.
+func (v *vector) loadMinutes(minutes []uint64, ids []batch.ID, field xsd.Field) {
 	const origin = daysBefore * minutesPerDay
 	minutes = minutes[:len(ids)]
 	lo, hi := simd.Bounds(ids)
@@ -76,13 +76,17 @@ func (v *vector) loadMinutes(minutes []uint64, ids []batch.ID, ofDates bool) {
 		}
 		return
 	}
+	var days [classCount]bool
+	for class := batch.Date; class.CountsDays(); class++ {
+		days[class] = field.In(class.DayTag())
+	}
 	for i, id := range ids {
 		var n int64
 		switch zone, ticks := id.Temporal(); {
 		case id.Class().IsDateTime():
 			millis := ticks * xsd.Pow10[batch.DateTime+batch.MaxFraction-id.Class()]
 			n = xsd.FloorDiv(millis, 60_000) + int64(zone.Minutes())
-		case id.Class() == batch.Date && ofDates:
+		case days[id.Class()%classCount]:
 			n = ticks * minutesPerDay
 		default:
 			v.exclude(i, id)

@@ -174,6 +174,7 @@ var kinds = [][]rdf.Term{
 	typed("decimal", "0.0 0.1 0.5 1.0 1.5 2.5 -2.5 -0.1 9.9"),
 	typed("decimal", "1 1.50 0.25 -0.125 2020.5 100.00"),
 	typed("decimal", "0.000000000000000001 0.0000000000000000001 3602879701896396.7 .5 -0.0 1.2.3 0.30000000000000004"),
+	typed("decimal", "+1 +1.50 +0.25 +2020 01.5 +0.000000000000000001 +3602879701896396.7 2.5"),
 	typed("double", "0e0 1e0 1.0 0.1 2.5e0 -2.5 1e2 0.5 2020"),
 	typed("double", "-0 NaN INF -INF 1e308 5e-324 9007199254740992 x"),
 	typed("float", "0 0.1 1 1.5 -2.5 16777216 NaN 3e38 y"),
@@ -185,7 +186,9 @@ var kinds = [][]rdf.Term{
 		typed("dateTimeStamp", "2020-01-01T00:00:00Z")),
 	typed("date", "2020-01-01 2019-12-31 2020-02-29 1999-06-15 -0001-12-31 700000000000-01-01"),
 	typed("date", "2020-01-01Z 2020-01-01+14:00 2019-12-31-10:00 2020-01-02+10:00 2020-01-01+00:00 2020-01-01-00:00 2021-02-29"),
-	slices.Concat(typed("gYear", "2020 1999Z"), typed("time", "12:00:00 13:00:00+01:00"),
+	typed("gYear", "2020 2019 2021 1999 -0044 12345"),
+	slices.Concat(typed("gYear", "2020Z 2020+14:00 2021-14:00 2020-00:00 20"), typed("gYearMonth", "2020-01 2019-12 2020-02Z 2020-13")),
+	slices.Concat(typed("gMonth", "--01 --12Z"), typed("time", "12:00:00 13:00:00+01:00"),
 		typed("duration", "P1M P30D"), typed("dayTimeDuration", "PT720H -PT1S")),
 	each(words, rdf.String),
 	each(words, func(s string) rdf.Term { return rdf.LangString(s, "en") }),
@@ -196,7 +199,7 @@ var kinds = [][]rdf.Term{
 	{{}},
 }
 
-const numericKinds = 9 // they come first
+const numericKinds = 10 // they come first
 
 // generator makes random columns and expressions over a world that stores most of kinds.
 type generator struct {
@@ -263,7 +266,7 @@ var grammar = map[byte][]string{
 		"isiri(V)", "isliteral(V)", "isblank(V)", "isnumeric(V)", "istriple(V)", "haslangdir(V)", "lang(V) O W",
 		"langmatches(lang(V), W)", "datatype(V) = xsd:integer", "datatype(V) != rdf:langString", "str(V) O W",
 		"str(V) O str(V)", "sameterm(str(V), str(V))", "sameterm(str(V), W)", "str(V) in (W, W)", "strstarts(V, K)", "strstarts(V, W)",
-		"strstarts(str(V), W)", "strstarts(str(V), K)", "contains(S, S)", "regex(S, W)", `regex(V, "^ab")`, `regex(str(V), "^a.")`,
+		"strstarts(str(V), W)", "strstarts(str(V), K)", "contains(S, S)", "contains(lcase(S), K)", "contains(lcase(V), W)", "regex(S, W)", `regex(V, "^ab")`, `regex(str(V), "^a.")`,
 		`regex(str(V), "^1|b")`, `regex(V, "^b", "i")`, "strstarts(lcase(V), K)", "lcase(str(V)) O W",
 		`regex(str(V), "^(")`, "year(V) O 2020", "year(V) O K", "2019.5 O year(V)",
 	},

@@ -104,7 +104,7 @@ func (s *site) identifyVector(v *vector, out []batch.ID, asKey bool) {
 		case flags&(open|failed) != 0:
 			out[i] = batch.Unbound
 		case xsd.IsFloating(v.tag):
-			out[i] = s.e.writer.id(computed.setTyped(xsd.Value{Tag: v.tag, Float: v.floats[i]}, true), asKey)
+			out[i] = s.e.writer.floatID(v.tag, v.floats[i], asKey)
 		default:
 			id, ok := inlineNumber(exactTag(flags), v.ints[i], v.scale)
 			if !ok {

@@ -65,7 +65,7 @@ func zoneRange(class batch.Class, zone batch.Zone, from, to int64) batch.Range {
 
 // ticksAround is stepsAround for seconds as a class counts them.
 func ticksAround(class batch.Class, lo, hi xsd.Decimal) (from, to int64) {
-	if class == batch.Date {
+	if class.CountsDays() {
 		return stepsAround(lo, hi, 0, xsd.SecondsPerDay, batch.TickLimit)
 	}
 	return stepsAround(lo, hi, inlineScale(class), 1, batch.TickLimit)
@@ -87,9 +87,9 @@ func (c *cutter) cutByInstant(s *segment, v *verdicts, constant *xsd.Value) {
 			margin, between = xsd.Int(xsd.MaxZone*60), xsd.Unknown
 		}
 		// A date counts days on its own clock. A dateTime counts in UTC, so one cut serves all its zones.
-		if class == batch.Date || zone <= batch.UTC-xsd.MaxZone/15 {
+		if class.CountsDays() || zone <= batch.UTC-xsd.MaxZone/15 {
 			at := constant.Instant()
-			if class == batch.Date {
+			if class.CountsDays() {
 				at = at.Add(zoneSeconds(zone))
 			}
 			from, to = ticksAround(class, at.Sub(margin), at.Add(margin))

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -49,6 +50,25 @@ func (l *letterCase) apply(c *call, args []*value) *value {
 	}
 	mapped, _, _ = transform.Append(c.state.(transform.Transformer), c.buffer[:0], text) // it fails only for want of room
 	return c.like(args[0], c.keep(mapped))
+}
+
+// containsInLowerCase returns CONTAINS(LCASE(x), y) as a function of x and y, for a y with some text. It changes the case of
+// only those texts that have a piece of that in either.
+func containsInLowerCase(part []byte) function {
+	var piece []byte
+	// Two characters outside ASCII have a lower case with i or k in it.
+	for each := range bytes.FieldsFuncSeq(part, func(r rune) bool { return r >= utf8.RuneSelf || r == 'i' || r == 'k' }) {
+		if len(each) > len(piece) {
+			piece = each
+		}
+	}
+	piece = bytes.Map(func(r rune) rune { return r | simd.CaseBit }, piece)
+	return func(c *call, args []*value) *value {
+		if !compatible(args[0], args[1]) {
+			return nil
+		}
+		return boolean(simd.ContainsFolded(args[0].text, piece) && simd.Contains(lowerCase.apply(c, args).text, args[1].text))
+	}
 }
 
 // flipASCII returns, in the call's buffer, text with the case of its ASCII letters changed, and whether it is all ASCII.

@@ -34,6 +34,7 @@ type Order struct {
 	left, right *dict.Reader
 	a, b        value
 	roughs      []float64
+	twins       []batch.ID
 	boundCuts   boundCuts
 	fences      fences
 	// instants is the type that approximate takes in place of numbers, once it has been called.
@@ -113,7 +114,7 @@ func (o *Order) approximate(ids []batch.ID, out []float64) []float64 {
 		o.instants, _, _ = instant(ids[0])
 	}
 	if o.instants == termkey.None {
-		return o.approximateNumbers(ids, out)
+		return o.approximateNumbers(o.inlineTwins(ids), out)
 	}
 	out = out[:len(ids)]
 	for i, id := range ids {
@@ -124,6 +125,8 @@ func (o *Order) approximate(ids []batch.ID, out []float64) []float64 {
 	}
 	return out
 }
+
+func (o *Order) inlineTwins(ids []batch.ID) []batch.ID { return inlineTwins(o.env, &o.twins, ids) }
 
 func (o *Order) approximateNumbers(ids []batch.ID, out []float64) []float64 {
 	stored := false
@@ -137,8 +140,8 @@ func (o *Order) approximateNumbers(ids []batch.ID, out []float64) []float64 {
 			out[i], stored = math.NaN(), true
 		}
 	}
-	if _, read := o.env.Terms.Dict().Floats(); stored {
-		read(ids, out)
+	if stored {
+		o.env.Terms.Dict().ReadFloats(ids, out[:len(ids)])
 	}
 	return out[:len(ids)]
 }

@@ -43,11 +43,15 @@ func (s *site) rough(f frame, depth int) []float64 {
 		return moderate(a)
 	}
 	out := resize(s.env, &w.roughs, f.n)
+	var ids []batch.ID
+	if s.op == opVariable {
+		ids = inlineTwins(s.env, &w.ids, s.column(s.slot, f))
+	}
 	switch {
 	case s.isConstant():
 		fill(out, roughOf(s.constant))
-	case s.op == opVariable && allIn(batch.Range{Lo: batch.Make(batch.Integer, 0), Hi: batch.MaxID}, s.column(s.slot, f)):
-		for i, id := range s.column(s.slot, f) {
+	case s.op == opVariable && allIn(batch.Range{Lo: batch.Make(batch.Integer, 0), Hi: batch.MaxID}, ids):
+		for i, id := range ids {
 			out[i] = float64(id.Number()) / units[id.Class()%classCount]
 		}
 	default:

@@ -36,9 +36,9 @@ func (o *Order) Keys(ids []batch.ID, out []uint64, sort RowSorter) {
 	}
 	scale := 0
 	for from, to := range batch.Stretches(len(ids), o.env.pause) {
-		scale = max(scale, greatestScale(classesOf(ids[from:to])))
+		scale = max(scale, greatestScale(classesOf(o.inlineTwins(ids[from:to]))))
 	}
-	if !fits(func(ids []batch.ID, out []uint64) bool { return exactKeys(scale, ids, out) }) && !o.floatKeys(ids, out) {
+	if !fits(func(ids []batch.ID, out []uint64) bool { return exactKeys(scale, o.inlineTwins(ids), out) }) && !o.floatKeys(ids, out) {
 		o.rankKeys(ids, out, sort)
 	}
 }
@@ -92,7 +92,7 @@ func (o *Order) floatKeys(ids []batch.ID, out []uint64) bool {
 		if start > 0 && start%(16*batch.Size) == 0 {
 			o.env.pause()
 		}
-		chunk := ids[start:min(start+batch.Size, len(ids))]
+		chunk := o.inlineTwins(ids[start:min(start+batch.Size, len(ids))])
 		for i, f := range o.approximateNumbers(chunk, resize(o.env, &o.roughs, len(chunk))) {
 			id := chunk[i]
 			if out[start+i] = floatKey(f); id == batch.Unbound {

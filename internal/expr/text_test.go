@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/rdf"
 )
 
@@ -109,6 +110,20 @@ func TestBeginningsInAnyCaseAreRanges(t *testing.T) {
 		}
 		if multiline := strings.HasSuffix(text, `m")`); passed == 0 || holds(rdf.String("zebra")) != multiline {
 			t.Errorf("%s: %d terms pass, in the ranges %v", text, passed, ranges)
+		}
+	}
+}
+
+func TestContainsInLowerCaseMissesNoCharacter(t *testing.T) {
+	w := newWorld(t, nil)
+	for r := rune(utf8.RuneSelf); r <= unicode.MaxRune; r++ {
+		if unicode.ToLower(r) >= utf8.RuneSelf {
+			continue
+		}
+		text := rdf.String("A" + string(r) + "B")
+		args := []*value{termValue(text), termValue(w.apply(sparql.OpLCase, text))}
+		if containsInLowerCase(args[1].text)(&call{env: w.Env}, args).truth() != isTrue {
+			t.Errorf("%v lacks its own lower case", text)
 		}
 	}
 }

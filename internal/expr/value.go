@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"bytes"
-
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/termkey"
@@ -105,7 +103,7 @@ func (v *value) setInline(id batch.ID) *value {
 	default:
 		zone, ticks := id.Temporal()
 		v.Zoned, v.Zone = zone != batch.NoZone, int16(zone.Minutes())
-		if scale := inlineScale(class); class == batch.Date {
+		if scale := inlineScale(class); class.CountsDays() {
 			v.Exact = xsd.Int(ticks).Mul(xsd.Int(xsd.SecondsPerDay))
 		} else {
 			v.Exact = xsd.NewDecimal(ticks+int64(v.Zone)*60*xsd.Pow10[scale], scale)
@@ -123,12 +121,10 @@ func inlineTag(class batch.Class) termkey.Tag {
 		return termkey.Decimal
 	case class.IsDateTime():
 		return termkey.DateTime
-	case class == batch.Date:
-		return termkey.Date
 	case class == batch.Boolean:
 		return termkey.Boolean
 	}
-	return termkey.None
+	return class.DayTag()
 }
 
 // inlineScale returns the number of digits after the point in a class.
@@ -190,52 +186,3 @@ func (v *value) lexical(buffer *[]byte) ([]byte, bool) {
 
 // isString reports whether v is a string, with or without a language.
 func (v *value) isString() bool { return v.Tag == termkey.String || v.Tag == termkey.Lang }
-
-// writer turns values into IDs.
-type writer struct {
-	reader *dict.Reader
-	key    []byte
-	// lastID is that of the key that was interned last.
-	lastKey []byte
-	lastID  batch.ID
-	// once has keys held once, and not interned.
-	once bool
-}
-
-// id returns the ID of a value: the term's one ID if asKey, else any that reads back as it.
-func (w *writer) id(v *value, asKey bool) batch.ID {
-	switch {
-	case v == nil:
-		return batch.Unbound
-	case !v.spelled && v.id != batch.Unbound:
-		return v.id
-	case !v.spelled && v.Tag == termkey.Double && !asKey:
-		return w.reader.HoldDouble(v.Float)
-	case !v.spelled && (v.Tag == termkey.Integer || v.Tag == termkey.Decimal):
-		n, scale, small := v.Exact.Small()
-		if id, ok := inlineNumber(v.Tag, n, scale); small && ok {
-			return id
-		}
-	}
-	if w.key = v.appendKey(w.key[:0]); !asKey {
-		return w.reader.Hold(w.key)
-	}
-	// What is computed of sorted terms, such as their beginnings, mostly repeats.
-	if bytes.Equal(w.key, w.lastKey) {
-		return w.lastID
-	}
-	if w.key, w.lastKey = w.lastKey, w.key; w.once {
-		w.lastID = w.reader.HoldOnce(w.lastKey)
-	} else {
-		w.lastID = w.reader.Intern(w.lastKey)
-	}
-	return w.lastID
-}
-
-// pass returns an input's ID as an output.
-func (w *writer) pass(id batch.ID, asKey bool) batch.ID {
-	if asKey && id.Class() == batch.Held {
-		return w.reader.Intern(w.reader.Key(id))
-	}
-	return id
-}

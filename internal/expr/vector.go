@@ -22,10 +22,12 @@ type vector struct {
 
 	flags []uint8
 	some  uint8 // includes the flags of every row
+
+	twins []batch.ID // scratch
 }
 
 type vectorType struct {
-	// tag is Decimal for integers and decimals, else Double, Float, DateTime or Date.
+	// tag is Decimal for integers and decimals, else Double, Float or that of inline dates or times.
 	tag   termkey.Tag
 	zoned bool // of dates and times
 }
@@ -49,7 +51,7 @@ const (
 func exactTag(flags uint8) termkey.Tag { return termkey.Integer - termkey.Tag(flags&fractional) }
 
 func hasVector(tag termkey.Tag) bool {
-	return tag.IsNumeric() || tag == termkey.DateTime || tag == termkey.Date
+	return tag.IsNumeric() || tag == termkey.DateTime || tag == termkey.Date || tag == termkey.GYear || tag == termkey.GYearMonth
 }
 
 func (v *vector) isTemporal() bool { return xsd.IsTemporal(v.tag) }
@@ -164,10 +166,16 @@ func unify(env *Env, a, b *vector) bool {
 	return true
 }
 
+// inlineTwins is for a use of some IDs that cares only for their values.
+func inlineTwins(env *Env, buffer *[]batch.ID, ids []batch.ID) []batch.ID {
+	return env.Terms.Dict().InlineTwins(ids, func(n int) []batch.ID { return resize(env, buffer, n) })
+}
+
 // loadIDs fills v with the type of the first ID that has a vector.
 func (v *vector) loadIDs(env *Env, ids []batch.ID) *vector {
 	d := env.Terms.Dict()
-	doubles, _ := d.Floats()
+	doubles := d.Floats()
+	ids = inlineTwins(env, &v.twins, ids)
 	for _, id := range ids {
 		switch class := id.Class(); {
 		case class >= batch.Integer:
@@ -254,9 +262,8 @@ func (v *vector) loadMixed(env *Env, ids []batch.ID) *vector {
 
 func (v *vector) loadFloats(env *Env, ids []batch.ID, tag termkey.Tag) *vector {
 	d := env.Terms.Dict()
-	_, read := d.Floats()
 	section, floats := d.TagRange(tag), v.reset(env, tag, len(ids), 0).floats[:len(ids)]
-	read(ids, floats)
+	d.ReadFloats(ids, floats)
 	for i, id := range ids {
 		if section.Contains(id) && !math.IsNaN(floats[i]) { // only its key tells NaN from an ill-typed literal
 			continue
@@ -269,14 +276,14 @@ func (v *vector) loadFloats(env *Env, ids []batch.ID, tag termkey.Tag) *vector {
 	return v
 }
 
-// instant places an inline date, in minutes, or dateTime, in milliseconds, on the time line. Its tag is
+// instant places an inline date, month or year, in minutes, or dateTime, in milliseconds, on the time line. Its tag is
 // None for any other ID.
 func instant(id batch.ID) (tag termkey.Tag, zoned bool, at int64) {
 	zone, ticks := id.Temporal()
 	if digits := id.Class() - batch.DateTime; digits <= batch.MaxFraction {
 		return termkey.DateTime, zone != batch.NoZone, ticks * xsd.Pow10[batch.MaxFraction-digits]
 	}
-	return termkey.Date * termkey.Tag(bit(id.Class() == batch.Date)), zone != batch.NoZone, ticks*24*60 - int64(zone.Minutes())
+	return id.Class().DayTag(), zone != batch.NoZone, ticks*24*60 - int64(zone.Minutes())
 }
 
 func (v *vector) loadInstants(env *Env, ids []batch.ID, model batch.ID) *vector {

@@ -117,7 +117,7 @@ func (c *termChecker) isResource(id batch.ID) bool {
 func (c *termChecker) isTerm(id batch.ID) bool {
 	class := id.Class()
 	return c.stored.Contains(id) || c.added.Contains(id) || id == batch.False || id == batch.True ||
-		class == batch.Date || class.IsDateTime() || class.IsInteger() || class.IsDecimal()
+		class.CountsDays() || class.IsDateTime() || class.IsInteger() || class.IsDecimal()
 }
 
 func (s *Snapshot) checkCatalog(context.Context) error {
