@@ -44,6 +44,20 @@ func inlineLiteral(tag termkey.Tag, text []byte) (ID, bool) {
 	return Unbound, false
 }
 
+// Twin returns the inline ID that has a value however that was spelled, or Unbound if there is none. Any integer's is an
+// xsd:integer. That of a dateTime leaves out what is less than a millisecond.
+func Twin(v xsd.Value) ID {
+	if v.Tag.IsInteger() {
+		v.Tag = termkey.Integer
+	} else if xsd.Family(v.Tag) == termkey.DateTime {
+		millis := v.Exact.Mul(xsd.Int(xsd.Pow10[MaxFraction])).Floor()
+		v.Tag, v.Exact = termkey.DateTime, millis.Mul(xsd.NewDecimal(1, MaxFraction))
+	}
+	var key [48]byte
+	id, _ := Inline(v.Append(append(key[:0], byte(v.Tag))))
+	return id
+}
+
 // AppendKey appends the key of an inline ID.
 func (id ID) AppendKey(dst []byte) []byte {
 	switch class := id.Class(); {

@@ -3,6 +3,7 @@ package dict
 import (
 	"bytes"
 	"context"
+	"math"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/termkey"
@@ -13,9 +14,10 @@ import (
 func (d *Dict) Check(ctx context.Context) error {
 	keys := d.Cursor()
 	var previous []byte
+	var spread Spread // the latest
 	for id := batch.ID(1); id < d.end(); id++ {
 		key := keys.Key(id)
-		if reason := d.fault(id, key, previous); reason != "" {
+		if reason := d.fault(id, key, previous, &spread); reason != "" {
 			f := keys.file
 			return f.data.Corrupt(f.directory+int64(f.blockOf(id))*f.offsetWidth, "the block listed here has a key "+reason)
 		}
@@ -26,7 +28,7 @@ func (d *Dict) Check(ctx context.Context) error {
 	return nil
 }
 
-func (d *Dict) fault(id batch.ID, key, previous []byte) string {
+func (d *Dict) fault(id batch.ID, key, previous []byte, spread *Spread) string {
 	tag := termkey.TagOf(key)
 	if bytes.Compare(previous, key) >= 0 {
 		return "that is out of order"
@@ -37,11 +39,20 @@ func (d *Dict) fault(id batch.ID, key, previous []byte) string {
 	if _, inline := batch.Inline(key); inline {
 		return "that belongs in an ID"
 	}
-	if tag.IsNumeric() {
-		var stored [1]uint64
-		if d.readValues(d.Numbers(), []batch.ID{id}, stored[:]); stored[0] != valueWord(key) {
-			return "whose value is not the one kept beside it"
+	if !hasValueWord(tag) {
+		return ""
+	}
+	if !spread.Contains(id) {
+		for *spread = range d.Spreads(tag) {
+			if spread.Contains(id) {
+				break
+			}
 		}
+	}
+	var stored [1]uint64
+	d.readValues(d.Valued(), []batch.ID{id}, stored[:])
+	if word, rough := valueWord(key); stored[0] != word || !math.IsNaN(spread.Least) && !(spread.Least <= rough && rough <= spread.Greatest) {
+		return "whose value is not the one kept beside it"
 	}
 	return ""
 }

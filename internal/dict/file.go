@@ -15,7 +15,8 @@ import (
 //
 //	blocks      and between them the symbol tables that they use
 //	directory   the offset of each block and then its own, each in as few bytes as its own needs
-//	values      8 bytes for each key with a numeric tag: see [valueWord]
+//	values      8 bytes for each number and dateTime: see [valueWord]
+//	spreads     for each of their tags, and each stretch of its keys, two doubles: see [Spread]
 //	counts      64 × 8 bytes: the number of keys with each tag
 //	8 bytes     the offset of the directory
 const (
@@ -34,6 +35,7 @@ type file struct {
 	directory   int64
 	offsetWidth int64
 	values      int64
+	spreads     [termkey.DateTimeStamp + 1]int64 // by tag
 }
 
 // openFile reads the trailer of a file whose first key has the ID first, and adds its keys to counts.
@@ -41,7 +43,7 @@ func openFile(data *blob.File, first batch.ID, counts *tagCounts) file {
 	f := file{Range: batch.Range{Lo: first, Hi: first}, data: data}
 	trailerAt := data.Len() - trailerBytes
 	trailer := data.Bytes(trailerAt, trailerBytes)
-	var values int64
+	var values, spreads int64
 	for tag := range termkey.TagCount {
 		count := binary.LittleEndian.Uint64(trailer[8*int(tag):])
 		if count > uint64(data.Len()) {
@@ -49,16 +51,20 @@ func openFile(data *blob.File, first batch.ID, counts *tagCounts) file {
 		}
 		counts[tag] += count
 		f.Hi += batch.ID(count)
-		if tag.IsNumeric() {
-			values += int64(count)
+		if hasValueWord(tag) {
+			n, _ := spreadsOf(int(count))
+			f.spreads[tag], values, spreads = spreads, values+valueBytes*int64(count), spreads+spreadBytes*int64(n)
 		}
 	}
 	f.directory = int64(binary.LittleEndian.Uint64(trailer[8*tagSlots:]))
 	f.offsetWidth = int64(byteWidth(uint64(f.directory)))
 	blocks := int64(f.Hi-f.Lo+blockKeys-1) / blockKeys
 	f.values = f.directory + (blocks+1)*f.offsetWidth
-	if f.directory < 0 || f.values+valueBytes*values != trailerAt {
+	if f.directory < 0 || f.values+values+spreads != trailerAt {
 		f.corrupt(trailerAt, "the parts of the dictionary do not add up to its length")
+	}
+	for tag := range f.spreads {
+		f.spreads[tag] += f.values + values
 	}
 	return f
 }

@@ -12,27 +12,24 @@ import (
 
 const valueBytes = 8
 
-// valueWord returns what is kept beside a key with a numeric tag, so that no query need parse it. For a double or a float that
-// is the bits of a float64, NaN if the key is ill-typed. For any other it is the inline ID of an equal integer or decimal, or Unbound.
-func valueWord(key []byte) uint64 {
+func hasValueWord(tag termkey.Tag) bool { return termkey.Double <= tag && tag <= termkey.DateTimeStamp }
+
+// valueWord returns what is kept beside a number or a dateTime, so that no query need parse it, and its [xsd.Value.Rough], NaN if
+// it is ill-typed. For a double or a float the word is the bits of that. For any other it is the [batch.Twin], or Unbound.
+func valueWord(key []byte) (word uint64, rough float64) {
 	tag := termkey.TagOf(key)
-	value, ok := xsd.Parse(tag, key[1:])
-	switch {
-	case xsd.IsFloating(tag) && ok:
-		return math.Float64bits(value.Float)
-	case xsd.IsFloating(tag):
-		return math.Float64bits(math.NaN())
-	case !ok:
-		return uint64(batch.Unbound)
+	rough = math.NaN()
+	if value, ok := xsd.Parse(tag, key[1:]); ok && xsd.IsFloating(tag) {
+		rough = value.Float
+	} else if ok {
+		return uint64(batch.Twin(value)), value.Rough()
 	}
-	var canonical [32]byte
-	id, _ := batch.Inline(value.Append(append(canonical[:0], byte(xsd.Promote(tag, tag)))))
-	return uint64(id)
+	return math.Float64bits(rough) * uint64(simd.One(xsd.IsFloating(tag))), rough
 }
 
-// Numbers returns the IDs of the keys with numeric tags.
-func (d *Dict) Numbers() batch.Range {
-	return batch.Range{Lo: d.tagStart[termkey.Double], Hi: d.tagStart[termkey.UnsignedByte+1]}
+// Valued returns the IDs of the numbers and dateTimes, whose values are kept beside them.
+func (d *Dict) Valued() batch.Range {
+	return batch.Range{Lo: d.tagStart[termkey.Double], Hi: d.tagStart[termkey.DateTimeStamp+1]}
 }
 
 // Floats returns the IDs of the Double and Float keys.
@@ -46,10 +43,10 @@ func (d *Dict) ReadFloats(ids []batch.ID, out []float64) {
 	d.readValues(d.Floats(), ids, batch.View[uint64](out))
 }
 
-// InlineTwins returns the IDs with each stored integer or decimal, such as "+1", replaced by the inline one of the same value
-// if there is one. Unless that is the IDs themselves, it is in a buffer of the same length.
+// InlineTwins returns the IDs with each stored integer, decimal or dateTime, such as "+1", replaced by its [batch.Twin] if it
+// has one. Unless that is the IDs themselves, it is in a buffer of the same length.
 func (d *Dict) InlineTwins(ids []batch.ID, buffer func(n int) []batch.ID) []batch.ID {
-	exact := batch.Range{Lo: d.Floats().Hi, Hi: d.Numbers().Hi}
+	exact := batch.Range{Lo: d.Floats().Hi, Hi: d.Valued().Hi}
 	if exact.Lo == exact.Hi || len(ids) == 0 {
 		return ids
 	}
@@ -67,7 +64,7 @@ func (d *Dict) InlineTwins(ids []batch.ID, buffer func(n int) []batch.ID) []batc
 	return twins
 }
 
-// readValues sets out[i] to the [valueWord] of each ids[i] that is among some of the numbers.
+// readValues sets out[i] to the [valueWord] of each ids[i] that is among some of the [Dict.Valued].
 func (d *Dict) readValues(among batch.Range, ids []batch.ID, out []uint64) {
 	// Asking for all that lies between some IDs checks all of it, so they may be only so far apart, on average.
 	const nearValues = 1024
@@ -110,6 +107,6 @@ func (d *Dict) readScatteredValues(among batch.Range, ids []batch.ID, out []uint
 }
 
 func (d *Dict) valuesAt(f *file, ids batch.Range) []byte {
-	first := max(f.Lo, d.Numbers().Lo)
+	first := max(f.Lo, d.Valued().Lo)
 	return f.data.Bytes(f.values+valueBytes*int64(ids.Lo-first), valueBytes*int64(ids.Hi-ids.Lo))
 }

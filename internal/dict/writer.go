@@ -24,6 +24,7 @@ type Writer struct {
 
 	offsets []uint64
 	values  []byte
+	roughs  [termkey.TagCount][]float64
 	counts  tagCounts
 }
 
@@ -58,8 +59,9 @@ func (w *Writer) Append(key []byte) error {
 	w.suffixes = append(w.suffixes, key[shared:]...)
 	tag := termkey.TagOf(key)
 	w.counts[tag]++
-	if tag.IsNumeric() {
-		w.values = binary.LittleEndian.AppendUint64(w.values, valueWord(key))
+	if hasValueWord(tag) {
+		word, rough := valueWord(key)
+		w.values, w.roughs[tag] = binary.LittleEndian.AppendUint64(w.values, word), append(w.roughs[tag], rough)
 	}
 	return nil
 }
@@ -76,6 +78,9 @@ func (w *Writer) Close() error {
 		tail = appendUint(tail, offset, width)
 	}
 	tail = append(tail, w.values...)
+	for _, roughs := range w.roughs {
+		tail = appendSpreads(tail, roughs)
+	}
 	var counts [tagSlots]uint64
 	copy(counts[:], w.counts[:])
 	for _, count := range counts {

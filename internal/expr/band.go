@@ -7,9 +7,8 @@ import (
 )
 
 // SurelyBefore reports whether a sorts before b by so much that neither a >= b nor a > b is true, nor is for anything
-// that sorts before a or after b. Numbers that are close may be equal once one is promoted to a float.
+// that sorts before a or after b.
 func (o *Order) SurelyBefore(a, b batch.ID) bool {
-	const floatPrecision = 1.0 / (1 << 22)
 	x, y := o.a.read(o.left, a), o.b.read(o.right, b)
 	if x == nil || y == nil || !x.typed || !y.typed || !x.Tag.IsNumeric() || !y.Tag.IsNumeric() {
 		return compareValues(x, y) < 0
@@ -18,6 +17,12 @@ func (o *Order) SurelyBefore(a, b batch.ID) bool {
 	if math.IsNaN(low) || math.IsNaN(high) {
 		return math.IsNaN(low) // which sorts first, and compares with nothing
 	}
+	return surelyLess(low, high)
+}
+
+// surelyLess takes the [xsd.Value.Rough] of two numbers. Those that are close may be equal once one is promoted to a float.
+func surelyLess(low, high float64) bool {
+	const floatPrecision = 1.0 / (1 << 22)
 	margin := floatPrecision*min(math.Abs(low), math.Abs(high)) + 2*math.SmallestNonzeroFloat32
 	return high-low > margin && low < math.MaxFloat32 && high > -math.MaxFloat32
 }

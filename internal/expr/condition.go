@@ -30,7 +30,7 @@ func (s *site) test(f frame, out []truth) {
 		return
 	}
 	w.open.reset(f)
-	if s.partition != nil && w.seen >= partitionAfter && !s.startsWithStoredNumber(f) && s.try(out, s.testByPartition) {
+	if s.partition != nil && w.seen >= partitionAfter && !s.startsWithStoredValue(f) && s.try(out, s.testByPartition) {
 		return
 	}
 	last := s.testRows
@@ -78,9 +78,9 @@ func (s *site) testRows(f frame, out []truth) {
 	eachRow(s, f, out, &s.work.truthMemo, (*value).truth)
 }
 
-// startsWithStoredNumber guesses whether a comparison's column is of stored numbers, whose IDs decide nothing.
-func (s *site) startsWithStoredNumber(f frame) bool {
-	return s.vectorized && s.env.Terms.Dict().Numbers().Contains(s.e.variables[s.slot].column[f.row(0)])
+// startsWithStoredValue guesses whether a comparison's column is of stored numbers or dateTimes, whose IDs decide little.
+func (s *site) startsWithStoredValue(f frame) bool {
+	return s.vectorized && s.env.Terms.Dict().Valued().Contains(s.e.variables[s.slot].column[f.row(0)])
 }
 
 func (s *site) testByPartition(f frame, out []truth) bool {
@@ -122,7 +122,7 @@ func (s *site) comparesIDs(f frame) bool {
 		return false
 	}
 	first := s.e.variables[a.slot].column[f.row(0)]
-	return s.op == sparql.OpSameTerm && !strA || !first.IsInline() && !s.env.Terms.Dict().Numbers().Contains(first)
+	return s.op == sparql.OpSameTerm && !strA || !first.IsInline() && !s.env.Terms.Dict().Valued().Contains(first)
 }
 
 func (s *site) testByID(f frame, out []truth) bool {
@@ -181,6 +181,7 @@ func (s *site) testByVectors(f frame, out []truth) bool {
 		relateAll(a.floats, b.floats, v, out)
 	default:
 		relateAll(a.ints, b.ints, v, out)
+		a.openUnsureTies(b)
 	}
 	if a.mergeFlags(b); a.some&(open|failed) == 0 {
 		return true
@@ -189,6 +190,18 @@ func (s *site) testByVectors(f frame, out []truth) bool {
 		out[i] = [4]truth{out[i], undecided, isError, isError}[flags/open&3]
 	}
 	return a.some&open == 0
+}
+
+// openUnsureTies opens the rows of two vectors of times that may differ in less than they hold.
+func (v *vector) openUnsureTies(other *vector) {
+	if !v.isTemporal() || (v.some|other.some)&fractional == 0 {
+		return
+	}
+	for i, at := range v.ints {
+		if at == other.ints[i] {
+			v.flag(i, open)
+		}
+	}
 }
 
 func relateAll[T cmp.Ordered](a, b []T, v *verdicts, out []truth) {

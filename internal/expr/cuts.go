@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"math"
 	"strings"
 
 	"github.com/weft/weft/internal/batch"
@@ -191,6 +192,8 @@ func (c *cutter) cutByValue(s *segment, v *verdicts, constant *value) {
 		c.cutInline(s, v, &constant.Value)
 	case s.isInline():
 		c.whole(s, v.of(relate(&sample, constant)))
+	case sameFamily && constant.typed && c.dict.Valued().Contains(s.Lo):
+		c.cutBySpreads(s, v, &constant.Value)
 	case sameFamily && (sample.Tag > termkey.String || sample.Tag == termkey.Triple):
 		c.whole(s, undecided)
 	case alike && sample.isString():
@@ -202,6 +205,25 @@ func (c *cutter) cutByValue(s *segment, v *verdicts, constant *value) {
 		illTyped := v.of(relateUnlike(&sample, constant))
 		sample.typed = sample.Tag > termkey.String
 		c.whole(s, illTyped|v.of(relateUnlike(&sample, constant)))
+	}
+}
+
+// cutBySpreads decides the stretches of stored numbers or dateTimes that lie well to one side of a constant.
+func (c *cutter) cutBySpreads(s *segment, v *verdicts, constant *xsd.Value) {
+	at, apart := constant.Rough(), surelyLess
+	if !constant.Tag.IsNumeric() {
+		// A missing zone may be any, and the seconds of a far year are rounded.
+		apart = func(low, high float64) bool { return high-low > (xsd.MaxZone+1)*60+math.Abs(at)/(1<<50) }
+	}
+	for spread := range c.dict.Spreads(s.sample.Tag) {
+		switch {
+		case apart(spread.Greatest, at):
+			c.add(spread.Lo, spread.Hi, v[xsd.Less])
+		case apart(at, spread.Least):
+			c.add(spread.Lo, spread.Hi, v[xsd.Greater])
+		default:
+			c.add(spread.Lo, spread.Hi, undecided)
+		}
 	}
 }
 

@@ -7,7 +7,7 @@
 //
 //  1. A condition on one variable is often constant over long ranges of IDs. Its partition lists those
 //     ranges, and decides a row without reading its term. [Ranges] hands the same partition to scans.
-//  2. Numbers, dates and times that are inline, and stored numbers, are loaded into typed vectors and
+//  2. Numbers, dates and times that are inline, and stored numbers and dateTimes, are loaded into typed vectors and
 //     combined in tight loops. Two IDs of one section of the dictionary compare as they are, and a
 //     comparison of quotients is tried in doubles.
 //  3. Whatever is left is computed a row at a time, on bytes, without allocating. If it depends on one

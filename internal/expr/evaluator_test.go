@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/expr/xregexp"
@@ -255,6 +256,42 @@ func TestRepeatedFloatsKeepTheirIDs(t *testing.T) {
 		want := new(value).setTyped(xsd.Value{Tag: tag, Float: x}, true).term()
 		if got := out.floatID(tag, x, true); got != w.id(want) {
 			t.Fatalf("%v has the ID of %v", want, w.term(got))
+		}
+	}
+}
+
+func TestStoredValuesFarFromAConstantAreRuledOut(t *testing.T) {
+	const count = 5000
+	start := time.Date(2020, 1, 1, 0, 0, 0, 1000, time.UTC)
+	for datatype, textOf := range map[string]func(i int) string{
+		"double":  func(i int) string { return fmt.Sprint(count + i) },
+		"float":   func(i int) string { return fmt.Sprint(1<<30 + i*16) },
+		"decimal": func(i int) string { return fmt.Sprintf("+%d.5", count+i) },
+		"dateTime": func(i int) string {
+			return start.Add(time.Duration(i)*time.Minute).Format("2006-01-02T15:04:05.000000") + []string{"", "Z"}[i%2]
+		},
+	} {
+		terms := []rdf.Term{rdf.Literal("ill-typed", rdf.NamespaceXSD+datatype)}
+		for i := range count {
+			terms = append(terms, rdf.Literal(textOf(i), rdf.NamespaceXSD+datatype))
+		}
+		w := newWorld(t, terms)
+		for _, op := range grammar['O'] {
+			for _, at := range []int{2047, 2048, 2049, 2500} {
+				tree := parse("?a " + op + terms[at].String())
+				ranges, _, ok := Ranges(tree, 0, w.Env)
+				left := 0
+				for _, term := range terms {
+					inside := !ok || slices.ContainsFunc(ranges, func(r batch.Range) bool { return r.Contains(w.id(term)) })
+					if passes, _ := Truth(w.obvious(tree, []rdf.Term{term})); passes && !inside {
+						t.Fatalf("%v %s %v is ruled out", term, op, terms[at])
+					}
+					left += int(bit(inside))
+				}
+				if op == "=" && left > count/2 {
+					t.Errorf("%d terms may equal %v", left, terms[at])
+				}
+			}
 		}
 	}
 }

@@ -17,7 +17,7 @@ func (v *vector) loadField(env *Env, ids []batch.ID, field xsd.Field) *vector {
 	const yearBits = 40
 	out := v.reset(env, termkey.Decimal, len(ids), 0).ints[:len(ids)]
 	minutes := batch.View[uint64](out)
-	v.loadMinutes(minutes, ids, field)
+	v.loadMinutes(minutes, inlineTwins(env, &v.twins, ids), field)
 	switch field {
 	case xsd.Hour:
 		for i, n := range minutes {
@@ -45,8 +45,9 @@ func (v *vector) loadField(env *Env, ids []batch.ID, field xsd.Field) *vector {
 	return v
 }
 
-// castToDates sets out to the dates of some IDs, and reports whether they all are inline dateTimes, as they must be.
+// castToDates sets out to the dates of some IDs, and reports whether they all are dateTimes with inline twins, as they must be.
 func (v *vector) castToDates(env *Env, ids, out []batch.ID) bool {
+	ids = inlineTwins(env, &v.twins, ids)
 	if lo, hi := simd.Bounds(ids); !lo.Class().IsDateTime() || !hi.Class().IsDateTime() {
 		return false
 	}

@@ -3,14 +3,12 @@ package expr
 import (
 	"bytes"
 	"cmp"
-	"math"
 	"sort"
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/dict"
 	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/internal/termkey"
-	"github.com/weft/weft/internal/xsd"
 )
 
 // sections finds the section of a stored ID, quickly if it is the same as last time.
@@ -37,9 +35,9 @@ type Order struct {
 	twins       []batch.ID
 	boundCuts   boundCuts
 	fences      fences
-	// instants is the type that approximate takes in place of numbers, once it has been called.
-	instants     termkey.Tag
-	approximated bool
+	// family is the rank of the values that approximate takes, once it has seen one.
+	family    termkey.Tag
+	roughMemo memo[float64]
 }
 
 // NewOrder returns an order for the terms of a query.
@@ -105,54 +103,6 @@ func (o *Order) Compare(a, b batch.ID) int {
 
 // CompareKeys orders two IDs by the keys of their terms.
 func (o *Order) CompareKeys(a, b batch.ID) int { return bytes.Compare(o.left.Key(a), o.right.Key(b)) }
-
-// approximate gives each ID a float64, such that two that differ are in the order of their terms. It is NaN for all
-// but the numbers that are cheap to read or, if the first that it ever saw was a date or a time, those of that type.
-func (o *Order) approximate(ids []batch.ID, out []float64) []float64 {
-	if !o.approximated {
-		o.approximated = true
-		o.instants, _, _ = instant(ids[0])
-	}
-	if o.instants == termkey.None {
-		return o.approximateNumbers(o.inlineTwins(ids), out)
-	}
-	out = out[:len(ids)]
-	for i, id := range ids {
-		tag, _, at := instant(id)
-		if out[i] = float64(at); tag != o.instants {
-			out[i] = math.NaN()
-		}
-	}
-	return out
-}
-
-func (o *Order) inlineTwins(ids []batch.ID) []batch.ID { return inlineTwins(o.env, &o.twins, ids) }
-
-func (o *Order) approximateNumbers(ids []batch.ID, out []float64) []float64 {
-	stored := false
-	for i, id := range ids {
-		switch class, n := id.Class(), id.Number(); {
-		case class >= batch.Integer && spread(n) < 1<<mantissaBits:
-			out[i] = float64(n) / units[class%classCount]
-		case id.IsUnordered() && o.a.read(o.left, id).typed && o.a.Tag.IsNumeric():
-			out[i] = o.a.Rough()
-		default:
-			out[i], stored = math.NaN(), true
-		}
-	}
-	if stored {
-		o.env.Terms.Dict().ReadFloats(ids, out[:len(ids)])
-	}
-	return out[:len(ids)]
-}
-
-// units holds 10^scale for each class.
-var units = func() (units [classCount]float64) {
-	for class := range units {
-		units[class] = float64(xsd.Pow10[inlineScale(batch.Class(class))])
-	}
-	return units
-}()
 
 // NotAfter appends to rows[:0] the positions of the IDs that do not sort after bound by value, in an
 // ascending or a descending order.

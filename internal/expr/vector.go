@@ -34,7 +34,7 @@ type vectorType struct {
 
 // A row's flags. An operation on two rows has the flags of both.
 const (
-	fractional = 1 << iota // an xsd:decimal, not an xsd:integer
+	fractional = 1 << iota // an xsd:decimal, not an xsd:integer; a dateTime that may be up to a millisecond later
 	open                   // its value is not in the vector
 	failed                 // an error, even if also open
 )
@@ -175,13 +175,14 @@ func inlineTwins(env *Env, buffer *[]batch.ID, ids []batch.ID) []batch.ID {
 func (v *vector) loadIDs(env *Env, ids []batch.ID) *vector {
 	d := env.Terms.Dict()
 	doubles := d.Floats()
+	given := ids
 	ids = inlineTwins(env, &v.twins, ids)
 	for _, id := range ids {
 		switch class := id.Class(); {
 		case class >= batch.Integer:
 			return v.loadExact(env, ids, class)
 		case class >= batch.Date:
-			return v.loadInstants(env, ids, id)
+			return v.loadInstants(env, ids, id, bit(&ids[0] != &given[0])*fractional)
 		case doubles.Contains(id) && d.TagRange(termkey.Double).Contains(id):
 			return v.loadFloats(env, ids, termkey.Double)
 		case doubles.Contains(id):
@@ -286,9 +287,9 @@ func instant(id batch.ID) (tag termkey.Tag, zoned bool, at int64) {
 	return id.Class().DayTag(), zone != batch.NoZone, ticks*24*60 - int64(zone.Minutes())
 }
 
-func (v *vector) loadInstants(env *Env, ids []batch.ID, model batch.ID) *vector {
+func (v *vector) loadInstants(env *Env, ids []batch.ID, model batch.ID, flags uint8) *vector {
 	tag, zoned, _ := instant(model)
-	v.reset(env, tag, len(ids), 0).zoned = zoned
+	v.reset(env, tag, len(ids), flags).zoned = zoned
 	for i, id := range ids {
 		rowTag, rowZoned, at := instant(id)
 		if v.ints[i] = at; rowTag != tag || rowZoned != zoned {
@@ -321,10 +322,10 @@ func numberOf(v *value) number {
 			return number{vectorType{tag: termkey.Decimal}, bit(v.Tag == termkey.Decimal) * fractional, uint8(scale), n}
 		}
 	case hasVector(v.Tag):
-		var key [48]byte
-		if id, ok := batch.Inline(v.appendKey(key[:0])); ok {
+		if id := batch.Twin(v.Value); id != batch.Unbound {
 			tag, zoned, at := instant(id)
-			return number{vectorType: vectorType{tag, zoned}, word: at}
+			_, scale, _ := v.Exact.Small()
+			return number{vectorType: vectorType{tag, zoned}, flags: bit(scale > batch.MaxFraction) * fractional, word: at}
 		}
 	}
 	return number{flags: open}

@@ -30,6 +30,7 @@ func fixtureHistory() (loaded []quad, commits [][]write) {
 	loaded = []quad{
 		{a, p, b}, {a, p, key(termkey.Integer, "1")}, {a, p, key(termkey.Double, "1e0")}, {b, p, key(termkey.String, "text")},
 		{a, p, b, iri("kept")}, {b, p, a, iri("cleared")}, {b, p, b, iri("dropped")},
+		{b, p, key(termkey.Decimal, "+1.5")}, {b, p, key(termkey.GYear, "2020")}, {b, p, key(termkey.DateTime, "2020-01-01T00:00:00.000001Z")},
 	}
 	return loaded, [][]write{
 		{{opInsert, quad{key(termkey.Blank, "b1_x"), p, string(termkey.AppendLang(nil, "chat", "fr"))}}, {opDelete, loaded[0]}},
