@@ -24,6 +24,7 @@ type Dict struct {
 	files    []file
 	tagStart [termkey.TagCount + 1]batch.ID
 	sections func() []Section
+	fences   func() *Fences
 }
 
 // Section is the keys of one tag and, for Lang and Typed keys, one language or datatype.
@@ -36,7 +37,7 @@ type Section struct {
 // Open returns the dictionary made of files, which are in key order and stay the caller's to close.
 func Open(files ...*blob.File) (*Dict, error) {
 	d := &Dict{files: make([]file, 0, len(files))}
-	d.sections = batch.Lazy(d.findSections)
+	d.sections, d.fences = batch.Lazy(d.findSections), batch.Lazy(d.newFences)
 	var counts tagCounts
 	err := batch.Guard(func() error {
 		next := batch.ID(1)

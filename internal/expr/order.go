@@ -34,11 +34,15 @@ type Order struct {
 	roughs      []float64
 	twins       []batch.ID
 	boundCuts   boundCuts
-	fences      fences
+	// fences is nil until fenceAfter comparisons have read their terms.
+	fences *dict.Fences
+	reads  int
 	// family is the rank of the values that approximate takes, once it has seen one.
 	family    termkey.Tag
 	roughMemo memo[float64]
 }
+
+const fenceAfter = 2048
 
 // NewOrder returns an order for the terms of a query.
 func NewOrder(env *Env) *Order {
@@ -78,8 +82,10 @@ func (o *Order) Stretch(id batch.ID) (stretch batch.Range, ordered bool) {
 
 // CompareValues orders two IDs by value, so that 1 and 1.0 tie.
 func (o *Order) CompareValues(a, b batch.ID) int {
-	if order := o.compareByFences(a, b); order != 0 {
-		return order
+	if o.fences != nil {
+		if order := o.fences.Compare(a, b); order != 0 {
+			return order
+		}
 	}
 	if a == b || a == batch.Unbound || b == batch.Unbound || o.run(a).Contains(b) {
 		return cmp.Compare(a, b)
@@ -89,7 +95,9 @@ func (o *Order) CompareValues(a, b batch.ID) int {
 			return cmp.Compare(atA, atB)
 		}
 	}
-	o.noteRead()
+	if o.reads++; o.reads == fenceAfter {
+		o.fences = o.env.Terms.Dict().Fences()
+	}
 	return compareValues(o.a.read(o.left, a), o.b.read(o.right, b))
 }
 

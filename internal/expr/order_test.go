@@ -129,7 +129,7 @@ func TestFencesAgreeWithTerms(t *testing.T) {
 			if got, want := o.CompareValues(w.id(a), w.id(b)), CompareTermValues(a, b); got != want {
 				t.Fatalf("%v and %v compare as %d, want %d", a, b, got, want)
 			}
-			told += int(bit(o.compareByFences(w.id(a), w.id(b)) != 0))
+			told += int(bit(w.Terms.Dict().Fences().Compare(w.id(a), w.id(b)) != 0))
 		}
 		if count == 3000 && told < fenceAfter {
 			t.Errorf("fences told only %d comparisons", told)
