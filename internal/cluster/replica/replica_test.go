@@ -20,6 +20,7 @@ import (
 	"github.com/weft/weft/internal/cluster/objects"
 	"github.com/weft/weft/internal/cluster/objects/s3test"
 	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/testkit"
 )
 
 func TestOpenRefusesAnotherStore(t *testing.T) {
