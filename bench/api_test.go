@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"flag"
+	"io"
 	"testing"
 
 	"github.com/weft/weft"
@@ -14,7 +16,7 @@ var (
 )
 
 // BenchmarkAPI times a workload in the engine alone, with its peak of memory, and through the Go API, reading
-// every row as terms.
+// every row as terms or writing the result in its format.
 func BenchmarkAPI(b *testing.B) {
 	if *apiDatabase == "" {
 		b.Skip("name a database with -db")
@@ -48,6 +50,17 @@ func BenchmarkAPI(b *testing.B) {
 					if err != nil {
 						b.Fatal(err)
 					}
+				}
+			}
+		})
+		b.Run(q.Name+"/write", func(b *testing.B) {
+			for b.Loop() {
+				rows, err := db.Query(b.Context(), q.Text)
+				if err == nil {
+					err = rows.Write(io.Discard, cmp.Or(q.Format, rows.Form().Formats()[0]))
+				}
+				if err != nil {
+					b.Fatal(err)
 				}
 			}
 		})

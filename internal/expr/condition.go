@@ -35,6 +35,7 @@ func (s *site) test(f frame, out []truth) {
 	}
 	last := s.testRows
 	switch {
+	case s.op == sparql.OpOr && s.slot >= 0 && all(s.args, (*node).searchesText): // so that each text is read once
 	case s.op == sparql.OpAnd || s.op == sparql.OpOr:
 		last = s.testConnective
 	case s.op == sparql.OpNot:
@@ -46,6 +47,10 @@ func (s *site) test(f frame, out []truth) {
 		}
 	}
 	within(s.env, &w.open, out, &w.truths, last)
+}
+
+func (n *node) searchesText() bool {
+	return n.partition == nil && (n.op == sparql.OpContains || n.op == sparql.OpRegex || n.op == sparql.OpStrEnds)
 }
 
 // try runs a method on the open rows, and reports whether none is left. The method reports whether it is

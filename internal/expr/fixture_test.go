@@ -269,7 +269,7 @@ var grammar = map[byte][]string{
 		"isiri(V)", "isliteral(V)", "isblank(V)", "isnumeric(V)", "istriple(V)", "haslangdir(V)", "lang(V) O W",
 		"langmatches(lang(V), W)", "datatype(V) = xsd:integer", "datatype(V) != rdf:langString", "str(V) O W",
 		"str(V) O str(V)", "sameterm(str(V), str(V))", "sameterm(str(V), W)", "str(V) in (W, W)", "strstarts(V, K)", "strstarts(V, W)",
-		"strstarts(str(V), W)", "strstarts(str(V), K)", "contains(S, S)", "contains(lcase(S), K)", "contains(lcase(V), W)", "regex(S, W)", `regex(V, "^ab")`, `regex(str(V), "^a.")`,
+		"strstarts(str(V), W)", "strstarts(str(V), K)", "contains(S, S)", "contains(lcase(S), K)", "contains(lcase(V), W)", "contains(V, W) || strends(V, K)", "regex(S, W)", `regex(V, "^ab")`, `regex(str(V), "^a.")`,
 		`regex(str(V), "^1|b")`, `regex(V, "^b", "i")`, "strstarts(lcase(V), K)", "lcase(str(V)) O W",
 		`regex(str(V), "^(")`, "year(V) O 2020", "year(V) O K", "2019.5 O year(V)",
 	},

@@ -209,8 +209,8 @@ func TestFailedFetches(t *testing.T) {
 		}
 	}
 	c.patience = patience
-	close(outcomes)
 	must(t, os.RemoveAll(s.cache)) // Reads do not need the disk.
+	close(outcomes)
 	must(t, s.read(file, 0, file.Len()))
 }
 
