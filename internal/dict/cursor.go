@@ -1,21 +1,32 @@
 package dict
 
 import (
-	"slices"
-
 	"github.com/weft/weft/internal/batch"
 )
 
-// Cursor decodes stored keys. It keeps its place, so ascending IDs cost one suffix each.
+const (
+	// A cursor decodes a block whole if it has read at least denseKeys of the one before, and busyKeys in all.
+	denseKeys, busyKeys = blockKeys / 4, 256
+	// After a block that does not suit that, it tries no more for so many.
+	unsuitedBlocks = 8
+)
+
+// Cursor decodes stored keys. It keeps its place, so ascending IDs cost at most one suffix each.
 type Cursor struct {
-	dict   *Dict
-	file   *file
-	ids    batch.Range // of the block
-	block  block
+	dict  *Dict
+	file  *file
+	ids   batch.Range // of the block
+	block block
+
 	starts suffixStarts
 	key    []byte
 	// next is the number of the key after that one, or 0, and end is where its suffix starts.
 	next, end int
+
+	whole   *wholeBlock
+	isWhole bool // whole has the block
+	// reads counts the keys so far, and entered is what it was at the start of the block.
+	reads, entered, resting int
 }
 
 // Cursor returns a cursor for one goroutine.
@@ -26,19 +37,11 @@ func (c *Cursor) Key(id batch.ID) []byte {
 	if !c.ids.Contains(id) {
 		c.enterBlock(id)
 	}
-	b, i := &c.block, int(id-c.ids.Lo)&(blockKeys-1)
-	if i != c.next || !b.isNarrow() {
-		return c.decode(i)
+	i := int(id-c.ids.Lo) & (blockKeys - 1)
+	if c.reads++; c.isWhole {
+		return c.whole.slots[i][:c.whole.lengths[i]%shortKeyRoom]
 	}
-	// The commonest case is the next key, with a short suffix.
-	lengths, at := (*[2 * blockKeys]byte)(b.lengths), c.end
-	shared, stored := int(lengths[2*i]), int(lengths[2*i+1])
-	if stored > shortCopy || shared > len(c.key) || at+stored > len(b.suffixes) {
-		return c.decode(i)
-	}
-	*(*[shortCopy]byte)(c.key[shared : shared+shortCopy]) = [shortCopy]byte(b.suffixes[at : at+shortCopy])
-	c.key, c.next, c.end = c.key[:shared+stored], i+1, at+stored
-	return c.key
+	return c.decode(i)
 }
 
 func (c *Cursor) decode(i int) []byte {
@@ -57,16 +60,24 @@ func (c *Cursor) decode(i int) []byte {
 		c.end = c.starts[i] + stored
 	}
 	if c.key, c.next = b.addParts(c.key, 0, parts, &c.starts), i+1; c.key == nil {
-		n := c.file.blockOf(c.ids.Lo)
-		c.ids = batch.Range{}
-		c.file.malformed(n)
+		c.file.malformed(c.file.blockOf(c.ids.Lo))
 	}
 	return c.key
 }
 
 func (c *Cursor) enterBlock(id batch.ID) {
-	c.file, c.key = c.dict.fileOf(id), slices.Grow(c.key[:0], narrowRoom)
+	dense := c.reads-c.entered >= denseKeys && c.reads >= busyKeys && id-c.ids.Hi < blockKeys-denseKeys
+	c.file, c.key, c.isWhole = c.dict.fileOf(id), c.key[:0], false
 	n := c.file.blockOf(id)
 	c.file.readBlock(n, &c.block)
-	c.ids, c.next, c.end = c.file.blockRange(n), 0, 0
+	c.ids, c.next, c.end, c.entered = c.file.blockRange(n), 0, 0, c.reads
+	if c.resting--; !dense || c.resting > 0 {
+		return
+	}
+	if c.whole == nil {
+		c.whole = new(wholeBlock)
+	}
+	if c.isWhole = c.whole.decode(&c.block); !c.isWhole {
+		c.resting = unsuitedBlocks
+	}
 }

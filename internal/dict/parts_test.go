@@ -1,8 +1,13 @@
 package dict
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
+
+	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/termkey"
 )
 
 func TestPartsAgreeWithPortableForm(t *testing.T) {
@@ -24,5 +29,33 @@ func TestPartsAgreeWithPortableForm(t *testing.T) {
 				t.Fatalf("key %d of %v has parts %b at %v, want %b at %v", i, entries, got, starts, want, wantStarts)
 			}
 		}
+	}
+}
+
+func TestWholeBlocksAgreeWithSingleKeys(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 1))
+	var keys []string
+	for i := range 30_000 {
+		// Stretches of short keys, of coded ones with escapes, and of some that are too long for a slot.
+		text := [...]string{"", prose(r, 0, 3) + string(rune(r.IntN(0x800)*r.IntN(2))), prose(r, 0, 2) + strings.Repeat("x", r.IntN(125))}[i/10_000]
+		keys = append(keys, key(termkey.String, fmt.Sprintf("%05d%s", i, text)))
+	}
+	d := build(t, keys, 12_345)
+	cursor, wholes := d.Cursor(), map[[2]bool]int{}
+	for i, want := range keys {
+		if got := cursor.Key(batch.ID(i + 1)); string(got) != want {
+			t.Fatalf("key %d is %q, want %q", i, got, want)
+		}
+		wholes[[2]bool{cursor.isWhole, cursor.block.table != nil}]++
+		if n := int(batch.ID(i+1) - cursor.ids.Lo); cursor.isWhole {
+			portable := *cursor.whole
+			clear(portable.slots[:])
+			if portable.fillSlotsPortable(); string(portable.slots[n][:len(want)]) != want {
+				t.Fatalf("the portable form of key %d is %q, want %q", i, portable.slots[n], want)
+			}
+		}
+	}
+	if len(wholes) < 4 {
+		t.Errorf("by whether their blocks were whole and coded, the keys were %v", wholes)
 	}
 }

@@ -125,7 +125,7 @@ func asChoice(e *sparql.Call) *sparql.Call {
 	if e.Op != sparql.OpFunction || e.Impl != nil || len(e.Args) != 1 || termkey.DatatypeTag(e.IRI) != termkey.Integer {
 		return e
 	}
-	if test, ok := e.Args[0].(*sparql.Call); !ok || !isCondition(test.Op) {
+	if test, ok := e.Args[0].(*sparql.Call); !ok || !isCondition(test.Op) && !isSearch(test.Op) {
 		return e
 	}
 	integer := func(text string) sparql.Expr { return sparql.Const{Term: rdf.Literal(text, e.IRI)} }

@@ -49,9 +49,11 @@ func (s *site) test(f frame, out []truth) {
 	within(s.env, &w.open, out, &w.truths, last)
 }
 
-func (n *node) searchesText() bool {
-	return n.partition == nil && (n.op == sparql.OpContains || n.op == sparql.OpRegex || n.op == sparql.OpStrEnds)
+func isSearch(op sparql.Op) bool {
+	return op == sparql.OpContains || op == sparql.OpRegex || op == sparql.OpStrEnds
 }
+
+func (n *node) searchesText() bool { return n.partition == nil && isSearch(n.op) }
 
 // try runs a method on the open rows, and reports whether none is left. The method reports whether it is
 // sure that it decided them all.

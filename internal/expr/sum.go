@@ -47,17 +47,17 @@ func floatingFlag(tag termkey.Tag) uint8 { return hasFloat << bit(tag == termkey
 // compensated is a floating sum with the rounding errors that it has made.
 type compensated struct{ sum, lost float64 }
 
-func (c *compensated) add(x float64) {
+func (c compensated) plus(x float64) compensated {
 	sum := c.sum + x
 	taken := sum - c.sum
-	c.lost += (c.sum - (sum - taken)) + (x - taken)
-	c.sum = sum
+	return compensated{sum, c.lost + ((c.sum - (sum - taken)) + (x - taken))}
 }
 
-func (c *compensated) addTimes(x float64, times uint64) {
+func (c compensated) plusTimes(x float64, times uint64) compensated {
 	product := float64(x * float64(times)) // the conversion forbids fusing this with the addition
-	c.add(product)
+	c = c.plus(product)
 	c.lost += math.FMA(x, float64(times), -product)
+	return c
 }
 
 func (c compensated) value() float64 {
@@ -150,7 +150,8 @@ func (s *summer) addFloat(group int32, tag termkey.Tag, x float64, times uint64)
 	if s.env.ExactSums {
 		s.addUnrounded(group, x, times)
 	} else {
-		s.floatSums()[group].addTimes(x, times)
+		sums := s.floatSums()
+		sums[group] = sums[group].plusTimes(x, times)
 	}
 }
 
@@ -159,9 +160,8 @@ func isFinite(x float64) bool { return x-x == 0 }
 // addUnrounded adds to the floating sum if its two parts can hold all of the result, and otherwise to the exact one.
 func (s *summer) addUnrounded(group int32, x float64, times uint64) {
 	c := &s.floatSums()[group]
-	high, low := compensated{sum: c.sum}, compensated{sum: c.lost}
-	high.add(x)
-	switch low.add(high.lost); {
+	high := compensated{sum: c.sum}.plus(x)
+	switch low := (compensated{sum: c.lost}).plus(high.lost); {
 	case low.lost == 0 && times == 1:
 		*c = compensated{high.sum, low.sum}
 	case isFinite(x) && isFinite(c.sum):
@@ -243,11 +243,14 @@ func (v *vector) weigh(mult []uint64) {
 
 func (s *summer) addFloats(v *vector, groups []int32, mult []uint64) {
 	sums, kind := s.floatSums(), floatingFlag(v.tag)
-	plain := mult == nil && !s.env.ExactSums
-	if groups == nil && plain && v.some&(open|failed) == 0 {
+	if groups == nil && !s.env.ExactSums && v.some&(open|failed) == 0 {
 		sum := sums[0]
-		for _, x := range v.floats {
-			sum.add(x)
+		for i, x := range v.floats {
+			if times := timesOf(mult, i); times == 1 {
+				sum = sum.plus(x)
+			} else {
+				sum = sum.plusTimes(x, times)
+			}
 		}
 		sums[0] = sum
 		s.totals[0].flags |= kind
@@ -259,8 +262,8 @@ func (s *summer) addFloats(v *vector, groups []int32, mult []uint64) {
 			s.totals[group].flags |= flags & failed
 			continue
 		}
-		if s.totals[group].flags |= kind; plain {
-			sums[group].add(x)
+		if s.totals[group].flags |= kind; timesOf(mult, i) == 1 && !s.env.ExactSums {
+			sums[group] = sums[group].plus(x)
 		} else {
 			s.addFloat(group, v.tag, x, timesOf(mult, i))
 		}
@@ -279,7 +282,7 @@ func (s *summer) Merge(other Aggregator, into []int32, count int) {
 			s.addUnrounded(group, from.floats[i].lost, 1)
 		} else if t.flags >= hasFloat {
 			sum := &s.floatSums()[group]
-			sum.add(from.floats[i].sum)
+			*sum = sum.plus(from.floats[i].sum)
 			sum.lost += from.floats[i].lost
 		}
 		if s.average {
@@ -312,7 +315,7 @@ func (s *summer) result(group int) (xsd.Value, bool) {
 		if s.env.ExactSums && sum.Exact.Sign() != 0 && isFinite(floats.sum) {
 			sum.Exact, floats = sum.Exact.Add(xsd.Exactly(floats.sum)).Add(xsd.Exactly(floats.lost)), compensated{}
 		}
-		floats.add(sum.Exact.Float64())
+		floats = floats.plus(sum.Exact.Float64())
 		sum = xsd.Value{Tag: tag, Float: xsd.Narrow(tag, floats.value())}
 	}
 	if t.flags&failed != 0 || !s.average || s.counts[group] == 0 {

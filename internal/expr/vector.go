@@ -346,6 +346,22 @@ func (v *vector) loadConstant(env *Env, x number, n int) *vector {
 	return v
 }
 
+// loadAlike is loadNumbers for integers or decimals that all have the type and scale of a model, and reports whether they do.
+func (v *vector) loadAlike(numbers []number, model number) bool {
+	ints, flags := v.ints[:len(numbers)], v.flags[:len(numbers)]
+	var all uint64
+	var some uint8
+	for i, x := range numbers {
+		if x.tag != model.tag || x.scale != model.scale {
+			return false
+		}
+		ints[i], flags[i], all, some = x.word, x.flags, all|spread(x.word), some|x.flags
+	}
+	v.some, v.bits = some, bits.Len64(all)
+	v.limit(maxBits)
+	return true
+}
+
 // loadNumbers fills v with the type of the first row that has a value.
 func (v *vector) loadNumbers(env *Env, numbers []number) *vector {
 	var model number
@@ -355,7 +371,9 @@ func (v *vector) loadNumbers(env *Env, numbers []number) *vector {
 		}
 		model.scale = max(model.scale, x.scale)
 	}
-	v.loadConstant(env, model, len(numbers))
+	if v.loadConstant(env, model, len(numbers)); v.tag == termkey.Decimal && v.loadAlike(numbers, model) {
+		return v
+	}
 	for i, x := range numbers {
 		fits := x.vectorType == v.vectorType
 		switch {

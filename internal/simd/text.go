@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unicode/utf8"
@@ -20,7 +21,23 @@ const CaseBit = 0x20
 func Contains(text, part []byte) bool { return contains(text, part) }
 
 // Characters returns the number of characters in valid UTF-8.
-func Characters(text []byte) int { return characters(text) }
+// It may read past the text, within its capacity.
+func Characters(text []byte) int {
+	const short = 32
+	if len(text) > short || cap(text) < short {
+		return characters(text)
+	}
+	// No branch here depends on the length.
+	words, kept := (*[short]byte)(text[:short]), (*[short]byte)(leadingHighBits[short-len(text):])
+	var continuations uint64
+	for at := 0; at < short; at += 8 {
+		word := binary.LittleEndian.Uint64(words[at:])
+		continuations += word &^ (word << 1) & binary.LittleEndian.Uint64(kept[at:]) >> 7
+	}
+	return len(text) - int(continuations*eachByte>>56)
+}
+
+var leadingHighBits = append(bytes.Repeat([]byte{0x80}, 32), make([]byte, 32)...)
 
 func charactersPortable(text []byte) int {
 	n := len(text)

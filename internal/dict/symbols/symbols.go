@@ -46,6 +46,36 @@ func (t *Table) Decode(dst, codes []byte, limit int) []byte {
 	return dst
 }
 
+// MostPlaced is the most codes that [Table.DecodePlaced] takes.
+const MostPlaced = 512
+
+// Placed is some decoded codes.
+type Placed struct {
+	// Text has room for what they stand for, and for a margin on either side.
+	Text [2*MostPlaced*maxLength + maxLength]byte
+	// At has, for each code and for their end, where its text starts.
+	At [MostPlaced + 1]uint16
+}
+
+// DecodePlaced decodes the codes of several texts in one go, to out.Text from some offset on, which is below MostPlaced. That
+// is quicker than a call for each if they are short.
+func (t *Table) DecodePlaced(out *Placed, offset int, codes []byte) {
+	const within = 2*MostPlaced*maxLength - 1 // spares a check, and changes nothing
+	at := out.At[:len(codes)]
+	for i := 0; i < len(codes); i++ {
+		code := codes[i]
+		at[i] = uint16(offset)
+		text, length := t.text(code), t.length(code)
+		if code == escape && i+1 < len(codes) {
+			i++
+			at[i], text, length = uint16(offset), uint64(codes[i]), 1
+		}
+		binary.LittleEndian.PutUint64((*[maxLength]byte)(out.Text[offset&within:])[:], text)
+		offset += length
+	}
+	out.At[len(codes)] = uint16(offset)
+}
+
 // decodePortable writes to out, which has maxLength bytes for each code, and returns the length of the text.
 // Escaped says that the first byte stands for itself, and pending that the byte after the last does.
 func decodePortable(t *Table, out, codes []byte, escaped bool) (n int, pending bool) {

@@ -8,3 +8,8 @@ var hasVectors = cpu.X86.HasAVX2
 //
 //go:noescape
 func partsByVectors(lengths []byte, i int, starts *suffixStarts) (parts uint)
+
+// fillSlotsByVectors keeps the latest key in registers. It writes all of each slot.
+//
+//go:noescape
+func fillSlotsByVectors(w *wholeBlock)

@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 DATA numbers<>+0(SB)/8, $0x0003000200010000
@@ -88,5 +89,46 @@ parts:
 	VPADDW       X2, X1, X1
 	WIDEN(X0, 0)
 	WIDEN(X1, 64)
+	VZEROUPPER
+	RET
+
+DATA places<>+0(SB)/8, $0x0706050403020100
+DATA places<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA places<>+16(SB)/8, $0x1716151413121110
+DATA places<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+GLOBL places<>(SB), RODATA|NOPTR, $32
+
+// QUARTER keeps those bytes of a key that are at places below Y8, and takes the others from the suffix.
+#define QUARTER(at, places, key) \
+	VPCMPGTB  places, Y8, Y9;    \
+	VMOVDQU   at(SI)(AX*1), Y10; \
+	VPBLENDVB Y9, key, Y10, key; \
+	VMOVDQU   key, at(DI)
+
+// func fillSlotsByVectors(w *wholeBlock)
+TEXT ·fillSlotsByVectors(SB), NOSPLIT, $0-8
+	MOVQ         w+0(FP), R8
+	LEAQ         wholeBlock_slots(R8), DI
+	LEAQ         wholeBlock_suffixes(R8), SI // Its text comes first.
+	MOVL         $32, AX
+	VMOVQ        AX, X8
+	VPBROADCASTB X8, Y8
+	VMOVDQU      places<>(SB), Y4
+	VPADDB       Y8, Y4, Y5
+	VPADDB       Y8, Y5, Y6
+	VPADDB       Y8, Y6, Y7
+	XORL         CX, CX
+
+key:
+	VPBROADCASTB wholeBlock_shared(R8)(CX*1), Y8
+	MOVWLZX      wholeBlock_origins(R8)(CX*2), AX
+	QUARTER(0, Y4, Y0)
+	QUARTER(32, Y5, Y1)
+	QUARTER(64, Y6, Y2)
+	QUARTER(96, Y7, Y3)
+	ADDQ         $const_shortKeyRoom, DI
+	INCL         CX
+	CMPL         CX, $const_blockKeys
+	JLT          key
 	VZEROUPPER
 	RET
