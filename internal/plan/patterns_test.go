@@ -148,7 +148,7 @@ func parse(t testing.TB, query string) *sparql.Query {
 const valuesOfAllSorts = `{ 0 -0.0e0 "-0"^^xsd:float 1 01 1.0 1e0 "1"^^xsd:byte 0.1 0.1e0 "0.1"^^xsd:float 16777217 16777216 "16777216"^^xsd:float
 	"INF"^^xsd:float "INF"^^xsd:double 1e300 1000000000000000000000000000000000000000000 "NaN"^^xsd:double "x"^^xsd:integer 1e-60
 	true "1"^^xsd:boolean "2020-01-01T01:00:00+01:00"^^xsd:dateTime "2020-01-01T00:00:00Z"^^xsd:dateTime "PT60M"^^xsd:duration "PT1H"^^xsd:duration
-	"2020-01-01T05:00:00"^^xsd:dateTime "2020-01-03T00:00:00.5"^^xsd:dateTime "2020-01-02"^^xsd:date "P1M"^^xsd:duration "P30D"^^xsd:duration false "2"@en
+	"2020-01-01T05:00:00"^^xsd:dateTime "2020-01-03T00:00:00.5"^^xsd:dateTime "2020-01-02"^^xsd:date "2020"^^xsd:gYear "2021"^^xsd:gYear "2020-01-01T00:00:00.000001Z"^^xsd:dateTime "P1M"^^xsd:duration "P30D"^^xsd:duration false "2"@en
 	"1" "1"@en "1"@en--ltr "1"^^xsd:token "1"^^:other :a <<( :a :b 1 )>> <<( :a :b 1.0 )>> UNDEF }`
 
 // TestValuesMeet joins values of all sorts with themselves: on "=" through a key, and on inequalities through bands.

@@ -70,7 +70,8 @@ var (
 		number: {"01", "+2", "1.0", "1.50", "1e0", "0.1", `"1"^^xsd:int`, `"3"^^xsd:unsignedByte`, `"2"^^xsd:decimal`, "-0.0e0",
 			"123456789012345678901234567890", `"NaN"^^xsd:double`, `"INF"^^xsd:float`, `"one"^^xsd:integer`, `"300"^^xsd:byte`},
 		date: {`"2020-01-02T04:04:05+01:00"^^xsd:dateTime`, `"2020-01-02T03:04:05"^^xsd:dateTime`, `"2020-01-02"^^xsd:date`,
-			`"2020-01-02T03:04:05.000Z"^^xsd:dateTime`, `"12020-01-01T00:00:00Z"^^xsd:dateTime`, `"2020-13-01T00:00:00Z"^^xsd:dateTime`},
+			`"2020-01-02T03:04:05.000Z"^^xsd:dateTime`, `"12020-01-01T00:00:00Z"^^xsd:dateTime`, `"2020-13-01T00:00:00Z"^^xsd:dateTime`,
+			`"2020-01-02T03:04:05.000001Z"^^xsd:dateTime`, `"2020-01-02T03:04:05.000002Z"^^xsd:dateTime`, `"2020"^^xsd:gYear`, `"2021"^^xsd:gYear`},
 		truth:    {`"1"^^xsd:boolean`, `"maybe"^^xsd:boolean`},
 		anything: {`"P1D"^^xsd:dayTimeDuration`, `"2020"^^xsd:gYear`, `"12:00:00"^^xsd:time`},
 	}
