@@ -142,3 +142,20 @@ func (d *Dict) search(key []byte) (batch.ID, bool) {
 	})
 	return d.files[at].search(key, ids)
 }
+
+// searchFrom is search for a key that may be a little after an ID, as what is computed of sorted terms often is.
+func (d *Dict) searchFrom(near batch.ID, key []byte) (batch.ID, bool) {
+	const farthest = 16 // blocks
+	if near <= 1 {
+		return d.search(key)
+	}
+	f := d.fileOf(near - 1)
+	if first := f.blockOf(near - 1); !f.startsAfter(first, key) {
+		for step := 1; step <= farthest && first+step <= f.blockOf(f.Hi-1); first, step = first+step, 4*step {
+			if f.startsAfter(first+step, key) {
+				return f.search(key, batch.Range{Lo: f.blockRange(first).Lo, Hi: f.blockRange(first + step).Lo})
+			}
+		}
+	}
+	return d.search(key)
+}

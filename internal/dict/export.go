@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/weft/weft/internal/batch"
 )
 
@@ -53,9 +51,17 @@ func (t *Terms) Import(data []byte) {
 		pages, data = append(pages, data[:length]), data[length:]
 	}
 	for t.pages.Store(&pages); len(data) > 0; {
-		place := next()
-		key := t.keyAt(place)
-		hash := xxh3.Hash(key)
-		t.intern(hash, key, func() interned { return interned{hash, place, batch.Make(batch.Computed, place)} })
+		t.adopt(next())
 	}
+}
+
+// adopt interns the Computed term at a place.
+func (t *Terms) adopt(place uint64) {
+	key := t.keyAt(place)
+	hash := hashOf(key, batch.Computed)
+	s := t.lockShard(hash)
+	defer s.mu.Unlock()
+	s.reserve(t, 1)
+	*s.slotOf(t, hash, key) = interned{hash, place, batch.Make(batch.Computed, place)}
+	s.count++
 }

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/termkey"
 	"github.com/weft/weft/internal/xsd"
@@ -22,16 +20,11 @@ type Reader struct {
 	place    uint64 // of free
 	pageSize int
 
-	recent  *[recentKeys]interned // by hash; nil until enough keys were interned to pay for it
-	interns int
+	searched batch.ID // where the last search of the dictionary ended
 
+	interner
 	fetcher
 }
-
-const (
-	recentKeys  = 1024
-	recentAfter = 64
-)
 
 // NewReader returns a reader for one goroutine.
 func (t *Terms) NewReader() *Reader { return &Reader{terms: t, stored: t.dict.Cursor()} }
@@ -66,43 +59,18 @@ func (r *Reader) Find(key []byte) (batch.ID, bool) {
 	if id, ok := batch.Inline(key); ok {
 		return id, true
 	}
-	return r.terms.lookup(key)
+	return r.lookup(key)
 }
 
-// Intern returns the one ID of a term: inline, else stored or added, else Computed. The empty key gives Unbound.
-func (r *Reader) Intern(key []byte) batch.ID { return r.intern(key, batch.Computed) }
-
-// HoldOnce is Hold, but all calls of a query give the same ID for the same term. Unlike Intern it does not search the dictionary.
-func (r *Reader) HoldOnce(key []byte) batch.ID { return r.intern(key, batch.Held) }
-
-func (r *Reader) intern(key []byte, class batch.Class) batch.ID {
-	if id, ok := batch.Inline(key); ok || len(key) == 0 {
-		return id
+// lookup returns the ID of a term that is stored or added.
+func (r *Reader) lookup(key []byte) (id batch.ID, found bool) {
+	if id, found = r.terms.added.Lookup(key); found {
+		return id, true
 	}
-	hash := xxh3.Hash(key) + uint64(class) // An entry of the other class never has the key's hash.
-	if r.recent == nil {
-		if r.interns++; r.interns == recentAfter {
-			r.recent = new([recentKeys]interned)
-		}
-		return r.internShared(hash, key, class).id
+	if r.searched, found = r.terms.dict.searchFrom(r.searched, key); found {
+		id = r.searched
 	}
-	slot := &r.recent[hash%recentKeys]
-	if !r.terms.holds(slot, hash, key) {
-		*slot = r.internShared(hash, key, class)
-	}
-	return slot.id
-}
-
-func (r *Reader) internShared(hash uint64, key []byte, class batch.Class) interned {
-	return r.terms.intern(hash, key, func() interned {
-		place := r.keep(key)
-		if class == batch.Computed {
-			if id, stored := r.terms.lookup(key); stored {
-				return interned{hash, place, id}
-			}
-		}
-		return interned{hash, place, batch.Make(class, place)}
-	})
+	return id, found
 }
 
 // Hold returns an ID for a term that will only be read: inline, else a new Held ID that any of the query's

@@ -1,7 +1,6 @@
 package dict
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"sync"
@@ -31,12 +30,9 @@ type Terms struct {
 }
 
 const (
-	shardBits    = 5
 	offsetBits   = 16
 	minPageBytes = 256
 	maxPageBytes = 1 << offsetBits // a longer key has a page to itself
-	minSlots     = 4
-	slotBytes    = 24
 	// Pages go to files that double in size between these.
 	minExtent, maxExtent = 1 << 20, 1 << 28
 )
@@ -49,20 +45,14 @@ func NewTerms(d *Dict, added Added, budget *batch.Budget) *Terms {
 // Added returns the IDs of the snapshot's terms that are not in the dictionary. They are in no order.
 func (t *Terms) Added() batch.Range { return t.added.Range() }
 
-// lookup returns the ID of a term that is stored or added.
-func (t *Terms) lookup(key []byte) (batch.ID, bool) {
-	if id, ok := t.added.Lookup(key); ok {
-		return id, true
-	}
-	return t.dict.Lookup(key)
-}
-
 // Dict returns the dictionary of stored terms.
 func (t *Terms) Dict() *Dict { return t.dict }
 
+func (t *Terms) affords(n int) bool { return t.budget.Affords(int(t.inMemory.Load()) + n) }
+
 // charge takes n bytes of memory, unless they had better be on disk, and reports whether it did.
 func (t *Terms) charge(n int) bool {
-	if !t.budget.Affords(int(t.inMemory.Load())+n) || !t.budget.ChargePageable(n) {
+	if !t.affords(n) || !t.budget.ChargePageable(n) {
 		return false
 	}
 	t.inMemory.Add(int64(n))
@@ -108,77 +98,4 @@ func (t *Terms) HeldDouble(id batch.ID) (x float64, ok bool) {
 		return 0, false
 	}
 	return math.Float64frombits(binary.LittleEndian.Uint64(t.keyAt(id.Payload() &^ unspelled))), true
-}
-
-// interned is a key that has been given its ID. Stored keys are kept too, so that each is searched for once.
-type interned struct {
-	hash  uint64
-	place uint64
-	id    batch.ID // Unbound in an empty slot
-}
-
-func (t *Terms) holds(slot *interned, hash uint64, key []byte) bool {
-	return slot.hash == hash && slot.id != batch.Unbound && bytes.Equal(t.keyAt(slot.place), key)
-}
-
-// shard is an open-addressing table of the interned keys whose hashes start alike.
-type shard struct {
-	mu     sync.Mutex
-	slots  []interned
-	onDisk bool
-	count  int
-}
-
-// intern returns the entry for a key, calling add for a key's first.
-func (t *Terms) intern(hash uint64, key []byte, add func() interned) interned {
-	home := &t.shards[hash>>(64-shardBits)]
-	if home.Load() == nil {
-		home.CompareAndSwap(nil, new(shard))
-	}
-	s := home.Load()
-	s.mu.Lock()
-	defer s.mu.Unlock() // add and grow may abort
-	if 4*s.count >= 3*len(s.slots) {
-		s.grow(t)
-	}
-	for mask, i := uint64(len(s.slots)-1), hash; ; i++ {
-		slot := &s.slots[i&mask]
-		if slot.id == batch.Unbound {
-			*slot = add()
-			s.count++
-			return *slot
-		}
-		if t.holds(slot, hash, key) {
-			return *slot
-		}
-	}
-}
-
-func (s *shard) grow(t *Terms) {
-	size := max(2*len(s.slots), minSlots)
-	var slots []interned
-	onDisk := !t.charge(size * slotBytes)
-	if onDisk {
-		slots = batch.AllocOnDisk[interned](t.budget, size)
-	} else {
-		slots = make([]interned, size)
-	}
-	mask := uint64(size - 1)
-	for _, slot := range s.slots {
-		if slot.id == batch.Unbound {
-			continue
-		}
-		i := slot.hash
-		for slots[i&mask].id != batch.Unbound {
-			i++
-		}
-		slots[i&mask] = slot
-	}
-	if s.onDisk {
-		batch.Free(t.budget, s.slots)
-	} else {
-		t.budget.Release(len(s.slots) * slotBytes)
-		t.inMemory.Add(-int64(len(s.slots) * slotBytes))
-	}
-	s.slots, s.onDisk = slots, onDisk
 }

@@ -89,6 +89,62 @@ func TestInternGivesOneID(t *testing.T) {
 	}
 }
 
+// TestInternAll has several workers intern the same keys, in order and not, together and singly.
+func TestInternAll(t *testing.T) {
+	forRandomDicts(t, func(t *testing.T, r *rand.Rand, d *Dict, stored []string) {
+		keys := slices.Concat(stored, randomKeys(r, 3000), []string{"", key(termkey.Integer, "7")})
+		slices.Sort(keys)
+		for _, class := range []batch.Class{batch.Computed, batch.Held} {
+			budget := batch.NewBudget(1 << 30).Child()
+			terms := NewTerms(d, Added{}, budget)
+			var ids [3][]batch.ID
+			var workers sync.WaitGroup
+			for worker, together := range [len(ids)]int{1, 50, 5000} {
+				ids[worker] = make([]batch.ID, len(keys))
+				workers.Go(func() {
+					reader := terms.NewReader()
+					for from := 0; from < len(keys); from += together {
+						var column termkey.Column
+						for _, k := range keys[from:min(from+together, len(keys))] {
+							column.Add([]byte(k))
+						}
+						reader.InternAll(class, &column, ids[worker][from:])
+					}
+				})
+			}
+			workers.Wait()
+			reader := terms.NewReader()
+			for _, i := range r.Perm(len(keys)) {
+				k := []byte(keys[i])
+				id := reader.InternAs(class, k)
+				want, isStored := d.Lookup(k)
+				if _, inline := batch.Inline(k); isStored && !inline && (id == want) != (class == batch.Computed) {
+					t.Fatalf("%q is stored as %x, and interned in class %d as %x", k, want, class, id)
+				}
+				if ids[0][i] != id || ids[1][i] != id || ids[2][i] != id || string(reader.Key(id)) != keys[i] {
+					t.Fatalf("%q has the IDs %x, %x, %x and %x", k, id, ids[0][i], ids[1][i], ids[2][i])
+				}
+			}
+			budget.Close()
+		}
+	})
+}
+
+func TestImportedTermsKeepTheirIDs(t *testing.T) {
+	d, keys := build(t, nil), randomKeys(rand.New(rand.NewPCG(1, 0)), 300)
+	from, to := NewTerms(d, Added{}, nil), NewTerms(d, Added{}, nil)
+	here, there := from.NewReader(), to.NewReader()
+	for _, k := range keys {
+		here.Intern([]byte(k))
+	}
+	to.Import(from.Export())
+	for _, k := range keys {
+		if got, want := there.Intern([]byte(k)), here.Intern([]byte(k)); got != want {
+			t.Fatalf("%q is %x, and was %x", k, got, want)
+		}
+	}
+}
+
 func TestTermsGoToDiskBeyondTheBudget(t *testing.T) {
 	for name, keep := range map[string]func(*Reader, []byte) batch.ID{"Intern": (*Reader).Intern, "Hold": (*Reader).Hold} {
 		const count = 100_000

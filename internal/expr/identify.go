@@ -86,7 +86,13 @@ func (s *site) identifyComputed(f frame, out []batch.ID, asKey bool) {
 		within(s.env, &w.open, out, &w.ids, func(_ frame, out []batch.ID) { s.identifyVector(v, out, asKey) })
 	})
 	within(s.env, &w.open, out, &w.ids, func(f frame, out []batch.ID) {
-		eachRow(s, f, out, &w.idMemos[bit(asKey)], func(v *value) batch.ID { return s.e.writer.id(v, asKey) })
+		ids, memo := consult(s, f, &w.idMemos[bit(asKey)])
+		if asKey && memo == nil && f.n >= minKernelRows {
+			convertRows(s, f, ids, out, nil, s.e.writer.ticket)
+			s.e.writer.redeem(out)
+		} else {
+			convertRows(s, f, ids, out, memo, func(v *value) batch.ID { return s.e.writer.id(v, asKey) })
+		}
 	})
 }
 

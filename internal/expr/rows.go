@@ -19,13 +19,26 @@ const (
 // eachRow is the method that works for anything: it evaluates a site a row at a time and converts the
 // values. With one variable, it does so once for each distinct ID that it can remember.
 func eachRow[T any](s *site, f frame, out []T, m *memo[T], convert func(*value) T) {
-	todo := &s.work.todo
-	todo.reset(f)
-	var ids []batch.ID
-	if s.slot >= 0 && !s.volatile {
-		ids = s.column(s.slot, f)
+	ids, m := consult(s, f, m)
+	convertRows(s, f, ids, out, m, convert)
+}
+
+// consult returns the IDs that alone decide a site's values, if any do, and the memo if it is worth using on those.
+func consult[T any](s *site, f frame, m *memo[T]) ([]batch.ID, *memo[T]) {
+	if s.slot < 0 || s.volatile {
+		return nil, nil
 	}
-	remember := ids != nil && (s.shallow || !m.isPast(ids)) && m.admits(s.env, f.n)
+	ids := s.column(s.slot, f)
+	if ids == nil || !s.shallow && m.isPast(ids) || !m.admits(s.env, f.n) {
+		return ids, nil
+	}
+	return ids, m
+}
+
+// convertRows is eachRow with what consult returned.
+func convertRows[T any](s *site, f frame, ids []batch.ID, out []T, m *memo[T], convert func(*value) T) {
+	todo, remember := &s.work.todo, m != nil
+	todo.reset(f)
 	if !remember && len(ids) > 0 && eachText(s, ids, out, convert) {
 		return
 	}

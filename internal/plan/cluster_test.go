@@ -53,6 +53,8 @@ func TestWhatTravels(t *testing.T) {
 		{"computed keys", `SELECT ?k ?s (COUNT(*) AS ?n) { ?a :link ?b ; :score ?s } GROUP BY (STR(?b) AS ?k) ?s ORDER BY DESC(?n) ?k ?s LIMIT 4`, byIndex, "repartition by", "", 12},
 		{"averages", `SELECT ?k (AVG(?s / 7e0) AS ?n) (AVG(?s) AS ?m) { ?a :score ?s ; :link ?b } GROUP BY (?s > 50 AS ?k)`, byIndex, "", "", 6},
 		{"distinct count", `SELECT (COUNT(DISTINCT ?k) AS ?n) (COUNT(*) AS ?m) { ?a :link ?b BIND(CONCAT(STR(?b), "x") AS ?k) }`, byIndex, "", "", 3},
+		{"a computed key is a constant", `SELECT (COUNT(*) AS ?n) { SELECT DISTINCT ?a ?k { { ?a :link ?b BIND("new" AS ?k) } UNION { ?a :score ?s BIND(CONCAT("ne", SUBSTR("w", 1, ?s + 1)) AS ?k) } } }`, byHash, "", "", 6},
+		{"a computed key joins a constant", `SELECT (COUNT(*) AS ?n) { ?a :link ?b ; :score ?s BIND(CONCAT("ne", SUBSTR("w", 1, ?s + 1)) AS ?k) VALUES ?k { "new" } }`, byIndex, "", "", 6},
 		{"top", `SELECT * { ?a :score ?s ; :link ?b } ORDER BY DESC(?s) ?a ?b LIMIT 5`, byIndex, "top cutoff", "", 15},
 	} {
 		t.Run(test.name, func(t *testing.T) {
