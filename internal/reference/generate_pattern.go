@@ -39,7 +39,17 @@ func (g *Generator) element(in *scope, depth int) string {
 	case 7, 8:
 		return "BIND" + g.assignment(in)
 	}
+	if g.chance(30) {
+		return g.minted(in)
+	}
 	return g.values(in)
+}
+
+// minted returns clauses in which terms that the data lacks are both computed and written out.
+func (g *Generator) minted(in *scope) string {
+	source, target := g.use(in, resource), g.unused(in, text)
+	in.bind(target)
+	return fmt.Sprintf(`BIND(CONCAT("new ", SUBSTR(STR(%s), 1, 1)) AS %s) VALUES %[2]s { "new h" %s }`, source, target, g.sometimes(50, `"new a" "new 1"`))
 }
 
 // compound returns an element that has groups inside.
