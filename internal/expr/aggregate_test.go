@@ -150,6 +150,20 @@ func TestSumsLoseNothing(t *testing.T) {
 	}
 }
 
+func TestATimeInOneGroupLeavesAnotherItsInteger(t *testing.T) {
+	terms := append(each(`"2020-01-01T00:00:00.000001Z"^^xsd:dateTime`, parseTerm), slices.Repeat(each("1", parseTerm), 20)...)
+	w := newWorld(t, terms)
+	ids, groups := make([]batch.ID, len(terms)), make([]int32, len(terms))
+	for i, term := range terms {
+		ids[i], groups[i] = w.id(term), int32(min(i, 1))
+	}
+	a, out := NewAggregator(sparql.Sum, "", w.Env), make([]batch.ID, 2)
+	w.evaluator("1 + ?a").Accumulate(&batch.Batch{N: len(ids), Cols: [][]batch.ID{ids}}, a, groups, len(out))
+	if a.Finish(len(out), out, false); out[0] != batch.Unbound || w.term(out[1]) != parseTerm("40") {
+		t.Errorf("the sums are %v and %v", w.term(out[0]), w.term(out[1]))
+	}
+}
+
 func TestGroupConcatHasALimit(t *testing.T) {
 	err := batch.Guard(func() error {
 		newWorld(t, nil).aggregate(sparql.GroupConcat, []batch.ID{batch.True}, []uint64{1 << 62})

@@ -214,9 +214,11 @@ func (s *summer) addVector(v *vector, groups []int32, mult []uint64) {
 	totals, flags, scale := s.totals, v.flags[:len(v.ints)], uint8(v.scale)
 	for i, n := range v.ints {
 		t := &totals[groupOf(groups, i)]
-		if t.flags |= flags[i] &^ open; flags[i]&open != 0 {
+		if flags[i]&open != 0 { // Its type is not known yet.
+			t.flags |= flags[i] & failed
 			continue
 		}
+		t.flags |= flags[i]
 		if sum, ok := xsd.AddInt64(t.n, n); ok && (t.scale == scale || t.n == 0) {
 			t.n, t.scale = sum, scale
 		} else {
