@@ -44,8 +44,8 @@ type node struct {
 	// numeric says that the value is worth loading into a vector, vectorized that a kernel makes that
 	// vector, and direct that kernels make it all the way from the variables.
 	numeric, vectorized, direct bool
-	// castsToDate says that it is xsd:date of a variable.
-	castsToDate bool
+	// castTo is the datatype of a cast, and otherwise Typed or None.
+	castTo termkey.Tag
 	// partition is set on the largest conditions that have a useful one.
 	partition func() *partition
 }
@@ -147,8 +147,10 @@ func (c *compiler) compileCall(e *sparql.Call) *node {
 	if n.op == sparql.OpContains && n.args[0].op == sparql.OpLCase && n.args[1].constant != nil {
 		n.args[0], n.function = n.args[0].args[0], containsInLowerCase(n.args[1].constant.text)
 	}
-	n.chooseKernel(termkey.DatatypeTag(e.IRI))
-	n.castsToDate = e.Impl == nil && termkey.DatatypeTag(e.IRI) == termkey.Date && len(n.args) == 1 && n.args[0].op == opVariable
+	if e.Impl == nil && len(n.args) == 1 {
+		n.castTo = termkey.DatatypeTag(e.IRI)
+	}
+	n.chooseKernel()
 	n.shallow = n.slot >= 0 && n.isShallow()
 	if n.slot >= 0 && n.hasPartition() {
 		n.partition = c.lazyPartition(n)
@@ -191,15 +193,16 @@ func (n *node) isShallow() bool {
 
 // chooseKernel decides whether a call works on vectors. A call on one variable does so only if no part of
 // it needs single rows, since otherwise it is better run whole, once for each distinct ID.
-func (n *node) chooseKernel(castTo termkey.Tag) {
+func (n *node) chooseKernel() {
 	operands := n.args
 	switch {
 	case n.op == sparql.OpIf:
 		operands = n.args[1:]
 	case n.op == sparql.OpCoalesce, isComparison(n.op), isArithmetic(n.op):
 	case sparql.OpYear <= n.op && n.op <= sparql.OpMinutes && n.args[0].op == opVariable:
+	case hasCastKernel(n.castTo) && n.args[0].numeric && n.args[0].direct:
 	default:
-		n.numeric = n.op == sparql.OpStrLen || fields[n.op] != 0 || castTo.IsNumeric()
+		n.numeric = n.op == sparql.OpStrLen || fields[n.op] != 0 || n.castTo.IsNumeric()
 		return
 	}
 	numeric := all(operands, func(arg *node) bool { return arg.numeric })

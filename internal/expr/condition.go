@@ -129,7 +129,7 @@ func (s *site) comparesIDs(f frame) bool {
 		return false
 	}
 	first := s.e.variables[a.slot].column[f.row(0)]
-	return s.op == sparql.OpSameTerm && !strA || !first.IsInline() && !s.env.Terms.Dict().Valued().Contains(first)
+	return s.op == sparql.OpSameTerm && !strA || first.Class() == batch.Boolean && !strA || !first.IsInline() && !s.env.Terms.Dict().Valued().Contains(first)
 }
 
 func (s *site) testByID(f frame, out []truth) bool {
@@ -161,6 +161,8 @@ func (s *site) testByID(f frame, out []truth) bool {
 		if section.Tag == termkey.String || section.Tag == termkey.Lang || viaStr && section.Tag == termkey.IRI {
 			ordered = section.Range
 		}
+	} else if !viaStr {
+		ordered = batch.Range{Lo: batch.False, Hi: batch.True + 1}
 	}
 	var seen truth
 	for i, x := range a {

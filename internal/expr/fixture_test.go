@@ -277,6 +277,7 @@ var grammar = map[byte][]string{
 		"V", "V", "V", "K", "(N + N)", "(N - N)", "(N * N)", "(N / N)", "(N / 4)", "(V * K)", "(V + V)", "-(N)", "+(N)",
 		"abs(N)", "round(N)", "ceil(N)", "floor(N)", "year(V)", "month(V)", "day(V)", "hours(V)", "minutes(V)",
 		"seconds(V)", "strlen(S)", "if(C, N, N)", "coalesce(N, N)", "coalesce(V, 0)", "xsd:double(X)", "xsd:decimal(V)",
+		"xsd:double(N)", "xsd:float(N)", "xsd:decimal(N)", "xsd:integer(N)", "xsd:integer(V)", "xsd:int(V)",
 	},
 	'S': {"V", "W", "str(X)", "lcase(S)", "concat(S, S)", "substr(S, 2)", "strafter(S, W)", "lang(V)", `replace(S, "a(.)", "$1")`},
 	'X': {"V", "K", "N", "N", "S", "(C)", "if(C, X, X)", "coalesce(X, X, X)", "datatype(V)", "triple(V, <a:p>, X)", "object(V)", "xsd:date(V)"},

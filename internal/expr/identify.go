@@ -79,7 +79,7 @@ func (s *site) identifyCoalesce(f frame, out []batch.ID, asKey bool) {
 
 func (s *site) identifyComputed(f frame, out []batch.ID, asKey bool) {
 	w := s.workspace()
-	if s.castsToDate && w.vector.castToDates(s.env, s.column(s.slot, f), out) {
+	if s.castTo == termkey.Date && s.args[0].op == opVariable && w.vector.castToDates(s.env, s.column(s.slot, f), out) {
 		return
 	}
 	s.eachVector(f, func(v *vector) {

@@ -32,9 +32,7 @@ func (s *site) load(f frame) *vector {
 	w := s.workspace()
 	switch {
 	case !s.vectorized:
-		numbers := resize(s.env, &w.numbers, f.n)
-		eachRow(s, f, numbers, &w.numberMemo, numberOf)
-		return w.vector.loadNumbers(s.env, numbers)
+		return s.loadRows(f)
 	case s.op == opConstant:
 		return w.vector.loadConstant(s.env, numberOf(s.constant), f.n)
 	case s.op == opVariable:
@@ -43,6 +41,8 @@ func (s *site) load(f frame) *vector {
 		return s.loadChoice(f)
 	case fields[s.op] != 0:
 		return w.vector.loadField(s.env, s.column(s.slot, f), fields[s.op])
+	case s.op == sparql.OpFunction:
+		return s.loadCast(f)
 	case len(s.kids) == 1:
 		return s.kids[0].load(f).apply(s.op)
 	}
@@ -54,6 +54,45 @@ func (s *site) load(f frame) *vector {
 		}
 	}
 	return a.combine(s.env, op, b)
+}
+
+func (s *site) loadRows(f frame) *vector {
+	numbers := resize(s.env, &s.work.numbers, f.n)
+	eachRow(s, f, numbers, &s.work.numberMemo, numberOf)
+	return s.work.vector.loadNumbers(s.env, numbers)
+}
+
+func hasCastKernel(to termkey.Tag) bool {
+	return xsd.IsFloating(to) || to == termkey.Decimal || to == termkey.Integer
+}
+
+// loadCast leaves all but casts of numbers to single rows. The first row tells which it has.
+func (s *site) loadCast(f frame) *vector {
+	operand := &s.kids[0]
+	if operand.op == opVariable {
+		id := s.e.variables[operand.slot].column[f.row(0)]
+		if id != batch.Unbound && id.Class() == batch.Stored && !s.env.Terms.Dict().Valued().Contains(id) {
+			return s.loadRows(f)
+		}
+	}
+	v := operand.load(f)
+	switch {
+	case v.isTemporal() || v.flags[0]&(open|failed) == open, xsd.IsFloating(v.tag) && !xsd.IsFloating(s.castTo):
+		return s.loadRows(f)
+	case xsd.IsFloating(s.castTo):
+		v.promote(s.env, s.castTo)
+		v.narrow()
+	case s.castTo == termkey.Decimal:
+		mapAll(v.flags, func(flags uint8) uint8 { return flags | fractional })
+		v.some |= fractional
+	default:
+		if unit := xsd.Pow10[v.scale]; unit > 1 {
+			mapAll(v.ints, func(n int64) int64 { return n / unit })
+		}
+		mapAll(v.flags, func(flags uint8) uint8 { return flags &^ fractional })
+		v.scale, v.some = 0, v.some&^fractional
+	}
+	return v
 }
 
 // loadOperands loads both arguments. A constant after doubles is promoted once, not in every row.

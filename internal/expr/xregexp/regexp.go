@@ -177,6 +177,7 @@ type Matcher struct {
 	*Regexp
 	automaton *automaton
 	finder    *finder
+	streak    int // of texts that had something to replace
 }
 
 // NewMatcher returns a matcher, which costs nothing until it is used.

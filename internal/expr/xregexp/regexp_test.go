@@ -113,6 +113,17 @@ func TestReplace(t *testing.T) {
 	}
 }
 
+func TestReplaceAfterManyMatches(t *testing.T) {
+	m := matcher(t, `(\d+)$`, "m")
+	for _, last := range [][2]string{{"none", "none"}, {"", ""}, {"a1\n", "a<1>\n"}} {
+		for _, c := range append(slices.Repeat([][2]string{{"a12", "a<12>"}}, 2*trustedStreak), last) {
+			if got, err := m.Replace(nil, []byte(c[0]), []byte("<$1>"), 100); string(got) != c[1] || err != nil {
+				t.Errorf("%q gave %q, %v", c[0], got, err)
+			}
+		}
+	}
+}
+
 func TestReplaceStopsAtItsLimit(t *testing.T) {
 	text := []byte(strings.Repeat("a", 1000))
 	for _, pattern := range []string{"a", "[ab]"} {

@@ -62,15 +62,22 @@ func (m *Matcher) replacePlain(dst, text, replacement []byte, limit int) []byte 
 	return dst
 }
 
+const trustedStreak = 4
+
 // findAll returns, match after match, the start and end of the whole and of each group.
 func (m *Matcher) findAll(text []byte, backtracks bool) (bounds []int, err error) {
-	if !m.onlyBacktracks(text) {
+	// The automaton is the quicker way to find nothing, and a waste where text after text has a match.
+	if !m.onlyBacktracks(text) && (backtracks || m.streak < trustedStreak) {
 		if matched, err := m.matchLinear(text); !matched {
+			m.streak = 0
 			return nil, err
 		}
 	}
-	if !backtracks {
-		bounds = m.findLinear(text)
+	if m.streak++; !backtracks {
+		if bounds = m.findLinear(text); len(bounds) == 0 {
+			m.streak = 0
+			return nil, nil
+		}
 	}
 	if backtracks || m.doubtful(text, bounds[len(bounds)-m.boundsEach():]) {
 		bounds, err = m.backtrackAll(text)
