@@ -20,10 +20,8 @@ func IsIRIChar(r rune) bool {
 // CheckIRI reports an IRI that is not absolute or has a character that no syntax can write. It asks no
 // more than the grammars do, because published data is full of IRIs that RFC 3987 would refuse.
 func CheckIRI[T termkey.Text](iri T) error {
-	for i := range len(iri) {
-		if !IsIRIChar(rune(iri[i])) {
-			return fmt.Errorf("IRI %s may not contain %q", Quote(iri), rune(iri[i]))
-		}
+	if i := IRIStop([]byte(iri), 0); i < len(iri) {
+		return fmt.Errorf("IRI %s may not contain %q", Quote(iri), rune(iri[i]))
 	}
 	if !utf8.Valid([]byte(iri)) {
 		return fmt.Errorf("IRI %s is not valid UTF-8", Quote(iri))

@@ -19,8 +19,8 @@ func TestWordScansAgreeWithByteScans(t *testing.T) {
 						t.Fatalf("%s(%q) = %d", name, buf, got)
 					}
 				}
-				check("iriStop", iriStop(buf, 0), !text.IsIRIChar(rune(c)))
-				check("stringStop", stringStop(buf, 0, '\''), c == '\'' || c == '\\' || c <= '\r')
+				check("IRIStop", text.IRIStop(buf, 0), !text.IsIRIChar(rune(c)))
+				check("StringStop", text.StringStop(buf, 0, '\''), c == '\'' || c == '\\' || c <= '\r')
 				check("lineEnd", lineEnd(buf, 0), c == '\r' || c == '\n')
 			}
 		}

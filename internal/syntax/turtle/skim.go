@@ -120,7 +120,7 @@ func skipAngle(buf []byte, i int) int {
 		return i + 2
 	}
 	for {
-		if i = iriStop(buf, i+1); i == len(buf) || isLineEnd(buf[i]) {
+		if i = text.IRIStop(buf, i+1); i == len(buf) || isLineEnd(buf[i]) {
 			return skipBroken(buf, i)
 		}
 		if buf[i] == '>' {

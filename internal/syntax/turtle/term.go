@@ -28,7 +28,7 @@ func (p *parser) iriRef() []byte {
 	start, mark := p.pos, len(p.keys)
 	keys := append(p.keys, byte(termkey.IRI))
 	for from := start + 1; ; {
-		i := iriStop(p.buf, from)
+		i := text.IRIStop(p.buf, from)
 		if !p.validUTF8 {
 			p.checkUTF8(from, i)
 		}
