@@ -121,12 +121,15 @@ func (s *Sort) collectBest(to *flow) (*table, error) {
 	return all, err
 }
 
+// fullAt returns at how many rows a worker's best are cut back.
+func (s *Sort) fullAt(r *run) int { return 2*max(int(s.Limit), 1) + r.batchSize/16 }
+
 // keepBest returns a sink that adds rows to best, and cuts that back whenever it has doubled. The last row
 // that made the cut then lets the [Cutoff] turn most others away.
 func (s *Sort) keepBest(best *table) sink {
 	order, limit := s.newOrder(best.run), max(int(s.Limit), 1)
 	return func(b *batch.Batch) error {
-		if best.add(b); best.rows < 2*limit+best.batchSize/16 {
+		if best.add(b); best.rows < s.fullAt(best.run) {
 			return nil
 		}
 		if order.sort(best); len(s.Keys) > 0 {
@@ -162,12 +165,25 @@ func (c *Cutoff) open(w *worker, next sink) sink {
 		return next
 	}
 	order, key := expr.NewOrder(w.env()), c.Sort.Keys[0]
-	return c.selection.open(w, next, func(b *batch.Batch, rows []int32) []int32 {
-		if bound := c.Sort.bound.Load(); bound != nil {
-			return order.NotAfter(column(b, key.Var), *bound, key.Descending, rows)
+	p, lead, led := newPicker(w.run, c.carry), c.Sort.fullAt(w.run), false
+	var buffer []int32
+	return func(b *batch.Batch) error {
+		rows, from := fit(w.run, &buffer, b.N), 0
+		// A few rows go ahead to set a bound, which then spares the joins most of the others.
+		if !led && c.Sort.bound.Load() == nil && b.N > 4*lead {
+			if err := p.forward(b, identity(rows[:lead]), next); err != nil {
+				return err
+			}
+			from, led = lead, true
 		}
-		return identity(rows)
-	})
+		if bound := c.Sort.bound.Load(); bound != nil {
+			rows = order.NotAfter(column(b, key.Var), *bound, key.Descending, rows)
+		} else {
+			rows = identity(rows)
+		}
+		ahead, _ := slices.BinarySearch(rows, int32(from))
+		return p.forward(b, rows[ahead:], next)
+	}
 }
 
 func (c *Cutoff) describe(e *explainer) description {
