@@ -164,6 +164,26 @@ func TestATimeInOneGroupLeavesAnotherItsInteger(t *testing.T) {
 	}
 }
 
+func TestSumsOfMoreGroupsThanTheCacheHolds(t *testing.T) {
+	const count = 2 * cachedGroups
+	w := newWorld(t, nil)
+	a, out := NewAggregator(sparql.Sum, "", w.Env), make([]batch.ID, count)
+	ids, groups := make([]batch.ID, batch.Size), make([]int32, batch.Size)
+	for from := 0; from < 3*count; from += batch.Size {
+		for i := range ids {
+			groups[i] = int32((from + i) * 997 % count)
+			ids[i] = batch.Number(batch.Integer, int64(groups[i]))
+		}
+		a.Add(groups, count, ids, nil)
+	}
+	a.Finish(count, out, false)
+	for group, id := range out {
+		if id != batch.Number(batch.Integer, 3*int64(group)) {
+			t.Fatalf("group %d has %v", group, w.term(id))
+		}
+	}
+}
+
 func TestGroupConcatHasALimit(t *testing.T) {
 	err := batch.Guard(func() error {
 		newWorld(t, nil).aggregate(sparql.GroupConcat, []batch.ID{batch.True}, []uint64{1 << 62})

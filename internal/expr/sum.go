@@ -20,6 +20,7 @@ type summer struct {
 	stage   Stage
 
 	totals []total
+	warmed int64 // only written, so that the loads of warm are kept
 	spills []xsd.Decimal
 	floats []compensated // from the first double or float on
 	counts []uint64      // for AVG
@@ -103,7 +104,7 @@ func (s *summer) accumulate(e *Evaluator, b *batch.Batch, groups []int32, count 
 	if s.grow(count); b.N == 0 {
 		return
 	}
-	if s.average {
+	if s.warm(groups); s.average {
 		s.count(b, groups)
 	}
 	rest := &e.root.workspace().open
@@ -120,6 +121,18 @@ func (s *summer) accumulate(e *Evaluator, b *batch.Batch, groups []int32, count 
 	for i := range rest.n {
 		row := rest.row(i)
 		s.addValue(groupOf(groups, row), e.root.evalAt(row), timesOf(b.Mult, row))
+	}
+}
+
+// cachedGroups is about how many totals the processor's cache holds.
+const cachedGroups = 1 << 16
+
+// warm loads the groups' totals. These loads wait for no branch, so their cache misses overlap.
+func (s *summer) warm(groups []int32) {
+	if totals := s.totals; len(totals) > cachedGroups {
+		for _, group := range groups {
+			s.warmed = totals[group].n
+		}
 	}
 }
 
@@ -297,6 +310,13 @@ func (s *summer) Finish(count int, out []batch.ID, asKey bool) {
 	s.grow(count)
 	var result value
 	for group := range s.env.each(count) {
+		// Most sums are small and exact, and need not be made values.
+		if t := &s.totals[group]; !s.average && t.flags&^fractional == 0 && t.spill == 0 {
+			if id, ok := inlineNumber(exactTag(t.flags), t.n, int(t.scale)); ok {
+				out[group] = id
+				continue
+			}
+		}
 		if s.stage == Part {
 			if out[group] = s.part(group); out[group] != batch.Unbound {
 				continue
