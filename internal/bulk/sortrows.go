@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/index"
 	"github.com/weft/weft/internal/parallel"
+	"github.com/weft/weft/internal/simd"
 )
 
 // Sort returns the distinct rows of some pieces in order. It compares only so many leading columns, and keeps
@@ -51,7 +52,7 @@ func (p *rowPacking) layOut() (words int) {
 		lo, hi := piece.Fixed, piece.Fixed
 		for i, col := range piece.Cols {
 			if col != nil {
-				lo[i], hi[i] = extremesOf(col)
+				lo[i], hi[i] = simd.Bounds(col)
 			}
 		}
 		extremes[n] = [2]index.Key{lo, hi}
@@ -65,14 +66,6 @@ func (p *rowPacking) layOut() (words int) {
 		p.least[i], p.fields[i] = lo, fields.place(bits.Len64(uint64(hi-lo)))
 	}
 	return fields.words()
-}
-
-func extremesOf(ids []batch.ID) (lo, hi batch.ID) {
-	lo = batch.MaxID
-	for _, id := range ids {
-		lo, hi = min(lo, id), max(hi, id)
-	}
-	return lo, hi
 }
 
 func sortPacked[R packed](p *rowPacking, columns int) *index.Run {

@@ -113,7 +113,7 @@ func (e *encoder) appendGrouped(dst []byte, values []batch.ID) []byte {
 
 // appendUngrouped appends values as a table if that is cheaper than a sequence.
 func (e *encoder) appendUngrouped(dst []byte, values []batch.ID) []byte {
-	p := planSequence(values)
+	p := e.sequences.plan(values)
 	limit := p.cost - len(values)*tablePenalty
 	if limit > len(values) && e.buildTable(values, p) {
 		start := len(dst)

@@ -2,6 +2,7 @@ package index
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -87,4 +88,28 @@ func addEntriesPortable(values []batch.ID, codes, entries *column, count int) bo
 		highest = max(highest, code)
 	}
 	return highest < batch.ID(count)
+}
+
+// differencesPortable fills dst with how much each value after the first exceeds the one before, less step.
+func differencesPortable(dst, values []batch.ID, step batch.ID) {
+	previous := values[0]
+	for i, v := range values[1:][:len(dst)] {
+		dst[i], previous = v-previous-step, v
+	}
+}
+
+// negative marks the length of a number that is below zero.
+const negative = 1 << 7
+
+// signedLengthsPortable fills dst with the bits that each value less base needs besides its sign. It returns the
+// OR of those bits.
+func signedLengthsPortable(dst []uint8, values []batch.ID, base batch.ID) (all batch.ID) {
+	for i, v := range values[:len(dst)] {
+		n := int64(v - base)
+		magnitude := n ^ n>>63
+		// The instruction for a length is slow on AMD's processors, so it is a float's exponent, kept from rounding up.
+		dst[i] = uint8(math.Float64bits(float64(magnitude&^(magnitude>>1))+0.5)>>52-1022) | uint8(n>>63)&negative
+		all |= batch.ID(magnitude)
+	}
+	return all
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/weft/weft/internal/blob"
 )
 
-var hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI
+var hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512CD && cpu.X86.HasAVX512VBMI
 
 // registerEntries is the largest table that fits two vector registers.
 const registerEntries = 16
@@ -36,6 +36,21 @@ func addEntries(values []batch.ID, codes, entries *column, count int) bool {
 	return addEntriesAVX512(values, codes[:len(values)], entries) < batch.ID(count)
 }
 
+func differences(dst, values []batch.ID, step batch.ID) {
+	if !hasAVX512 {
+		differencesPortable(dst, values, step)
+		return
+	}
+	differencesAVX512(dst, values[:len(dst)+1], step)
+}
+
+func signedLengths(dst []uint8, values []batch.ID, base batch.ID) batch.ID {
+	if !hasAVX512 {
+		return signedLengthsPortable(dst, values, base)
+	}
+	return signedLengthsAVX512(dst, values[:len(dst)], base)
+}
+
 // unpackAVX512 is unpackPortable for values that begin at a bit of the first byte.
 //
 //go:noescape
@@ -48,3 +63,9 @@ func prefixSumAVX512(values []batch.ID)
 //
 //go:noescape
 func addEntriesAVX512(values, codes []batch.ID, entries *column) batch.ID
+
+//go:noescape
+func differencesAVX512(dst, values []batch.ID, step batch.ID)
+
+//go:noescape
+func signedLengthsAVX512(dst []uint8, values []batch.ID, base batch.ID) batch.ID

@@ -20,6 +20,15 @@ GLOBL spread<>(SB), RODATA|NOPTR, $16
 	KMOVW AX, K1; \
 	SHRQ  $3, n
 
+// FOLD combines the lanes of Z4 by an instruction. It uses Z0.
+#define FOLD(op) \
+	VALIGNQ $4, Z4, Z4, Z0; \
+	op      Z0, Z4, Z4;     \
+	VALIGNQ $2, Z4, Z4, Z0; \
+	op      Z0, Z4, Z4;     \
+	VALIGNQ $1, Z4, Z4, Z0; \
+	op      Z0, Z4, Z4
+
 // Eight values take exactly width bytes, so one permutation and one set of shifts serve every step.
 #define UNPACK \
 	VPERMB  (SI), Z1, Z0; \
@@ -158,12 +167,84 @@ tail:
 	VMOVDQU64   Z0, K1, (DI)
 
 done:
-	VALIGNQ $4, Z4, Z4, Z0
-	VPMAXUQ Z0, Z4, Z4
-	VALIGNQ $2, Z4, Z4, Z0
-	VPMAXUQ Z0, Z4, Z4
-	VALIGNQ $1, Z4, Z4, Z0
-	VPMAXUQ Z0, Z4, Z4
-	VMOVQ   X4, ret+56(FP)
+	FOLD(VPMAXUQ)
+	VMOVQ X4, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func differencesAVX512(dst, values []batch.ID, step batch.ID)
+TEXT ·differencesAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), BX
+	MOVQ values_base+24(FP), SI
+	SPLIT(BX)
+
+	VPBROADCASTQ step+48(FP), Z1
+
+	TESTQ BX, BX
+	JZ    tail
+	PCALIGN $64
+
+loop:
+	VMOVDQU64 8(SI), Z0
+	VPSUBQ    (SI), Z0, Z0
+	VPSUBQ    Z1, Z0, Z0
+	VMOVDQU64 Z0, (DI)
+	ADDQ      $64, SI
+	ADDQ      $64, DI
+	DECQ      BX
+	JNZ       loop
+
+tail:
+	VMOVDQU64.Z 8(SI), K1, Z0
+	VPSUBQ.Z    (SI), Z0, K1, Z0
+	VPSUBQ      Z1, Z0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+	VZEROUPPER
+	RET
+
+// LENGTHS turns the numbers in Z0 into signed lengths in Z3, and adds their magnitudes to Z4. Z2 has 64.
+#define LENGTHS \
+	VPSRAQ   $63, Z0, Z5; \
+	VPXORQ   Z5, Z0, Z0;  \
+	VPORQ    Z0, Z4, Z4;  \
+	VPLZCNTQ Z0, Z3;      \
+	VPSUBQ   Z3, Z2, Z3;  \
+	VPSLLQ   $7, Z5, Z5;  \
+	VPORQ    Z5, Z3, Z3
+
+// func signedLengthsAVX512(dst []uint8, values []batch.ID, base batch.ID) batch.ID
+TEXT ·signedLengthsAVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), BX
+	MOVQ values_base+24(FP), SI
+	SPLIT(BX)
+
+	VPBROADCASTQ base+48(FP), Z1
+	MOVL         $64, CX
+	VPBROADCASTQ CX, Z2
+	VPXORQ       Z4, Z4, Z4
+
+	TESTQ BX, BX
+	JZ    tail
+	PCALIGN $64
+
+loop:
+	VMOVDQU64 (SI), Z0
+	VPSUBQ    Z1, Z0, Z0
+	LENGTHS
+	VPMOVQB   Z3, (DI)
+	ADDQ      $64, SI
+	ADDQ      $8, DI
+	DECQ      BX
+	JNZ       loop
+
+tail:
+	VMOVDQU64.Z (SI), K1, Z0
+	VPSUBQ.Z    Z1, Z0, K1, Z0
+	LENGTHS
+	VPMOVQB     Z3, K1, (DI)
+	FOLD(VPORQ)
+	VMOVQ       X4, ret+56(FP)
 	VZEROUPPER
 	RET

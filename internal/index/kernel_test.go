@@ -2,6 +2,7 @@ package index
 
 import (
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -12,13 +13,15 @@ import (
 
 // Each kernel is tested both as this machine runs it and in its portable form.
 var kernels = []struct {
-	name       string
-	unpack     func(dst []batch.ID, src []byte, from, width int, base batch.ID)
-	prefixSum  func(values []batch.ID)
-	addEntries func(values []batch.ID, codes, entries *column, count int) bool
+	name          string
+	unpack        func(dst []batch.ID, src []byte, from, width int, base batch.ID)
+	prefixSum     func(values []batch.ID)
+	addEntries    func(values []batch.ID, codes, entries *column, count int) bool
+	differences   func(dst, values []batch.ID, step batch.ID)
+	signedLengths func(dst []uint8, values []batch.ID, base batch.ID) batch.ID
 }{
-	{"native", unpack, prefixSum, addEntries},
-	{"portable", unpackPortable, prefixSumPortable, addEntriesPortable},
+	{"native", unpack, prefixSum, addEntries, differences, signedLengths},
+	{"portable", unpackPortable, prefixSumPortable, addEntriesPortable, differencesPortable, signedLengthsPortable},
 }
 
 func randomColumn(r *rand.Rand, width int) *column {
@@ -36,8 +39,8 @@ func padded(b []byte) []byte {
 
 func TestUnpack(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
-	for bits := range 65 {
-		width, base := packable(bits), batch.ID(r.Uint64())
+	for needed := range 65 {
+		width, base := packable(needed), batch.ID(r.Uint64())
 		values := randomColumn(r, width)
 		for range 60 {
 			to := r.IntN(BlockRows + 1)
@@ -98,9 +101,48 @@ func TestAddEntries(t *testing.T) {
 	}
 }
 
+func TestDifferences(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for n := range BlockRows {
+		values, step := randomColumn(r, 64), batch.ID(r.Uint64())
+		var want column
+		for i := range n {
+			want[i] = values[i+1] - values[i] - step
+		}
+		for _, k := range kernels {
+			var got column
+			if k.differences(got[:n], values[:n+1], step); got != want {
+				t.Fatalf("%s, %d differences:\n got %v\nwant %v", k.name, n, got, want)
+			}
+		}
+	}
+}
+
+func TestSignedLengths(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for n := range BlockRows + 1 {
+		values, base := randomColumn(r, 64), batch.ID(r.Uint64())
+		var want [BlockRows]uint8
+		var wantAll batch.ID
+		for i := range n {
+			magnitude := (values[i] | -batch.ID(r.IntN(2))) & lowBits(r.IntN(1+n%64)) // half of them all ones
+			values[i], want[i], wantAll = base+magnitude, uint8(bits.Len64(uint64(magnitude))), wantAll|magnitude
+			if r.IntN(2) == 0 {
+				values[i], want[i] = base+^magnitude, want[i]|negative
+			}
+		}
+		for _, k := range kernels {
+			var got [BlockRows]uint8
+			if all := k.signedLengths(got[:n], values[:n], base); got != want || all != wantAll {
+				t.Fatalf("%s, %d values:\n got %x, %v\nwant %x, %v", k.name, n, all, got, wantAll, want)
+			}
+		}
+	}
+}
+
 func BenchmarkKernels(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 0))
-	dst, codes := new(column), randomColumn(r, 3)
+	dst, codes, lengths := new(column), randomColumn(r, 3), make([]uint8, BlockRows)
 	run := func(name string, kernel func()) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -116,5 +158,7 @@ func BenchmarkKernels(b *testing.B) {
 		}
 		run(k.name+"/prefixSum", func() { k.prefixSum(dst[:]) })
 		run(k.name+"/addEntries", func() { k.addEntries(dst[:], codes, codes, 8) })
+		run(k.name+"/differences", func() { k.differences(dst[1:], codes[:], 1) })
+		run(k.name+"/signedLengths", func() { k.signedLengths(lengths, codes[:], 1) })
 	}
 }

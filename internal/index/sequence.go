@@ -1,11 +1,12 @@
 package index
 
 import (
+	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
 )
 
 // What a plan is charged on top of its size, in bits, for the time that it takes to decode.
@@ -27,16 +28,17 @@ type plan struct {
 type sequenceEncoder struct {
 	lows      column // what is packed for each value
 	highs     column
-	positions [BlockRows]uint8
+	positions [BlockRows]int32
+	lengths   [BlockRows]uint8
 }
 
-// planSequence returns the cheapest plan.
-func planSequence(values []batch.ID) plan {
-	lo, hi, step := extremes(values)
+// plan returns the cheapest plan.
+func (e *sequenceEncoder) plan(values []batch.ID) plan {
+	lo, hi := simd.Bounds(values)
 	best := plan{mode: modeFrame, width: widthOf(hi - lo), base: lo, span: hi - lo}
 	best.cost = len(values) * best.width
 	if best.cost > deltaHeaderBits+len(values)*deltaPenalty {
-		best.tryDeltas(values, step)
+		e.tryDeltas(&best, values)
 	}
 	return best
 }
@@ -44,52 +46,14 @@ func planSequence(values []batch.ID) plan {
 // deltaHeaderBits is about what a delta's header has more than a frame's.
 const deltaHeaderBits = 24
 
-// extremes returns the least and the greatest value, and the least difference from one value to the next.
-// Differences wrap, so a drop is the least only when there is nothing else.
-func extremes(values []batch.ID) (lo, hi, step batch.ID) {
-	previous := values[0]
-	lo, hi, step = previous, previous, batch.MaxID
-	for _, v := range values[1:] {
-		lo, hi, step = min(lo, v), max(hi, v), min(step, v-previous)
-		previous = v
-	}
-	return lo, hi, step
-}
-
-// lengths counts signed numbers by the bits that they need besides the sign: [0] those from zero up, [1] the rest.
-type lengths [2][64]uint8
-
-// count adds the differences between the values, less step, and returns the greatest length.
-func (l *lengths) count(values []batch.ID, step batch.ID) int {
-	var all uint64
-	var odd lengths // Increments of one counter would wait for each other.
-	for ; len(values) > 2; values = values[2:] {
-		all |= l.add(values[1]-values[0]-step) | odd.add(values[2]-values[1]-step)
-	}
-	if len(values) == 2 {
-		all |= l.add(values[1] - values[0] - step)
-	}
-	longest := bits.Len64(all)
-	for length := range longest + 1 {
-		l[0][length], l[1][length] = l[0][length]+odd[0][length], l[1][length]+odd[1][length]
-	}
-	return longest
-}
-
-// add counts a number and returns its magnitude. It takes the length from a float's exponent, since the
-// instruction for that is slow on AMD's processors. Rounding makes a few long numbers seem a bit longer.
-func (l *lengths) add(n batch.ID) (magnitude uint64) {
-	magnitude = uint64(int64(n) ^ int64(n)>>63)
-	l[n>>63][(math.Float64bits(float64(int64(magnitude))+0.5)>>52-1022)&63]++
-	return magnitude
-}
-
 // tryDeltas improves the plan if a delta is cheaper. For each width it tries a window of differences that
-// starts at step, for values that rise, and one that is centred on it, for values that wander.
-func (p *plan) tryDeltas(values []batch.ID, step batch.ID) {
-	var hist lengths
-	longest := hist.count(values, step)
+// starts at the least, for values that rise, and one that is centred on it, for values that wander.
+func (e *sequenceEncoder) tryDeltas(p *plan, values []batch.ID) {
 	n := len(values)
+	deltas, lengths := e.lows[:n-1], e.lengths[:n-1]
+	differences(deltas, values, 0)
+	step, _ := simd.Bounds(deltas) // Differences wrap, so a drop is the least only when there is nothing else.
+	longest := bits.Len64(uint64(signedLengths(lengths, deltas, step)))
 	try := func(width, patches int, base batch.ID, highWidth int) {
 		cost := deltaHeaderBits + n*(width+deltaPenalty) + 8*positionsSize(patches, n) + patches*(packable(highWidth)+patchPenalty)
 		if cost < p.cost {
@@ -102,14 +66,15 @@ func (p *plan) tryDeltas(values []batch.ID, step batch.ID) {
 			// Moving the window can carry into one more bit.
 			try(width, n-1-rises-drops, step-1<<(width-1), longest-width+2)
 		}
-		rises, drops = rises+int(hist[0][width]), drops+int(hist[1][width])
+		rises += bytes.Count(lengths, []byte{byte(width)})
+		drops += bytes.Count(lengths, []byte{byte(width) | negative})
 		try(width, n-1-rises, step, max(longest-width, 0)+1)
 	}
 }
 
 // append appends the values by their cheapest plan.
 func (e *sequenceEncoder) append(dst []byte, values []batch.ID) []byte {
-	return e.appendPlanned(dst, values, planSequence(values))
+	return e.appendPlanned(dst, values, e.plan(values))
 }
 
 func (e *sequenceEncoder) appendPlanned(dst []byte, values []batch.ID, p plan) []byte {
@@ -147,26 +112,25 @@ func (e *sequenceEncoder) appendOffsets(dst []byte, values []batch.ID, width int
 
 // findPatches fills lows, positions and highs, and returns the number of patches.
 func (e *sequenceEncoder) findPatches(values []batch.ID, step batch.ID, width int) int {
-	var patches uint8
-	previous, mask := values[0]-step, lowBits(width)
-	for i, v := range values {
-		delta := v - previous - step
-		e.lows[uint8(i)], e.positions[patches] = delta, uint8(i)
-		patches += uint8(less(mask, delta))
-		previous = v
+	lows, mask := e.lows[:len(values)], lowBits(width)
+	lows[0] = 0
+	differences(lows[1:], values, step)
+	positions := simd.Between(e.positions[:], lows, mask+1, batch.MaxID)
+	for i, at := range positions {
+		e.highs[uint8(i)], lows[at] = batch.ID(int64(lows[at])>>(width&63)), lows[at]&mask
 	}
-	for i, at := range e.positions[:patches] {
-		e.highs[uint8(i)], e.lows[at] = batch.ID(int64(e.lows[at])>>(width&63)), e.lows[at]&mask
-	}
-	return int(patches)
+	return len(positions)
 }
 
 // highBase is the least signed number of a width.
 func highBase(width int) batch.ID { return ^(lowBits(width) >> 1) }
 
-func appendPositions(dst []byte, positions []uint8, deltas int) []byte {
+func appendPositions(dst []byte, positions []int32, deltas int) []byte {
 	if !positionsAreBitmap(len(positions), deltas) {
-		return append(dst, positions...)
+		for _, at := range positions {
+			dst = append(dst, byte(at))
+		}
+		return dst
 	}
 	var bitmap [BlockRows / 8]byte
 	for _, at := range positions {
