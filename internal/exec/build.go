@@ -29,6 +29,9 @@ type build struct {
 	optional bool
 	// spent is the nanoseconds that such a build would have saved so far.
 	spent atomic.Int64
+	// footprint is that of such a build, once it has been surveyed.
+	footprint footprint
+	surveyed  sync.Once
 	// collective builds are made by all nodes together, so each makes it whether or not a row of its own needs it.
 	collective bool
 

@@ -105,6 +105,9 @@ func (d *distributor) sort(p *Pipeline, s *Sort) {
 
 // collapse has each node group a pipeline's rows, which are only keys, so that it sends each key once.
 func collapse(p *Pipeline, keys []Var) {
+	if g, ok := p.Source.(*Group); ok && len(p.Steps) == 0 && VarsOf(keys...).Covers(VarsOf(g.Keys...)) {
+		return
+	}
 	g := &Group{Grouping: Grouping{Estimate: *p.last().estimate(), Keys: keys, Weighs: true}, In: &Pipeline{Source: p.Source, Steps: p.Steps}}
 	g.input, g.RowCost = g.narrowGrouping(g.wanted).vars.List(), MoveCost
 	p.Source, p.Steps = g, nil

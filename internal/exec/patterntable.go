@@ -10,28 +10,58 @@ import (
 // A pattern's rows come in the order of its key, and an exact view knows the place of each. So for the table of
 // an index join, workers put the values straight where they belong, and dense keys straight into their rankMap.
 
+// footprint is the rows of a pattern that a node's table has.
+type footprint struct {
+	// Each stretch starts at a rank in the view, and at a place in the table.
+	ranks, places   []int
+	rows            int
+	lowest, highest batch.ID // of the key
+}
+
+// footprint returns that of a scan of an exact view.
+func (s *Scan) footprint(p *party) (f footprint) {
+	all := s.Extents(nil)
+	if len(all) == 0 {
+		return f
+	}
+	stretches := []stretch{{firstRank: all[0].First, rows: all[0].Rows}}
+	if s.Share.Cut != uncut {
+		stretches, _ = s.share(p, all, all, nil) // Only a function could fail.
+	}
+	for _, st := range stretches {
+		f.ranks, f.places, f.rows = append(f.ranks, st.firstRank), append(f.places, f.rows), f.rows+st.rows
+	}
+	if last := len(stretches) - 1; last >= 0 {
+		f.lowest, f.highest = s.FirstValueAt(f.ranks[0]), s.FirstValueAt(f.ranks[last]+stretches[last].rows-1)
+	}
+	return f
+}
+
+func (f *footprint) placeOf(rank int) int {
+	after, _ := slices.BinarySearch(f.ranks, rank+1)
+	return f.places[after-1] + rank - f.ranks[after-1]
+}
+
+func (f *footprint) isDense() bool { return isDense(f.lowest, f.highest, f.rows) }
+
 // fillsInPlace reports whether a build is such a table, and fits in memory.
 func (b *build) fillsInPlace(r *run) bool {
 	if !b.optional {
 		return false
 	}
-	scan := b.pipeline.Source.(*Scan)
-	if !scan.View.Exact() || scan.Share.Cut != uncut || scan.collapses() || scan.Rows == 0 {
+	scan, f := b.pipeline.Source.(*Scan), &b.footprint
+	if !scan.View.Exact() || scan.collapses() {
+		return false
+	}
+	if b.surveyed.Do(func() { *f = scan.footprint(r.party) }); f.rows == 0 {
 		return false
 	}
 	const indexBytes, startBytes = 32, 4
-	whole, lowest, highest := scan.keySpan()
-	bytes := whole.Rows * (indexBytes + 8*len(b.vars))
-	if isDense(lowest, highest, whole.Rows) {
-		bytes = whole.Rows*(startBytes+8*(len(b.vars)-1)) + int(highest-lowest)/4
+	bytes := f.rows * (indexBytes + 8*len(b.vars))
+	if f.isDense() {
+		bytes = f.rows*(startBytes+8*(len(b.vars)-1)) + int(f.highest-f.lowest)/4
 	}
-	return !r.outgrows(whole.Rows, bytes)
-}
-
-// keySpan returns all the rows of an exact access that has some, and the bounds of its first variable.
-func (s *Scan) keySpan() (whole Extent, lowest, highest batch.ID) {
-	whole = s.Extents(nil)[0]
-	return whole, s.FirstValueAt(whole.First), s.FirstValueAt(whole.First + whole.Rows - 1)
+	return !r.outgrows(f.rows, bytes)
 }
 
 // placedBatch is where a batch of a pattern lies, and how many runs of equal keys it has.
@@ -41,16 +71,15 @@ type placedBatch struct {
 }
 
 func (b *build) fillInPlace(to *flow) (*joinTable, error) {
-	r, scan := to.run, b.pipeline.Source.(*Scan)
-	whole, lowest, highest := scan.keySpan()
-	dense := isDense(lowest, highest, whole.Rows)
+	r, scan, f := to.run, b.pipeline.Source.(*Scan), &b.footprint
+	dense := f.isDense()
 	values := newTable(r, b.vars[simd.One(dense):])
-	values.setRows(whole.Rows + 1)
-	values.setRows(whole.Rows)
+	values.setRows(f.rows + 1)
+	values.setRows(f.rows)
 	var keys rankMap
 	var ends []int32
 	if dense {
-		keys, ends = emptyRankMap(r, lowest, highest), alloc[int32](r, whole.Rows+2)
+		keys, ends = emptyRankMap(r, f.lowest, f.highest), alloc[int32](r, f.rows+2)
 	}
 	placed := make([][]placedBatch, r.threads)
 	err := b.pipeline.run(to.child().into(func(w *worker) sink {
@@ -59,7 +88,7 @@ func (b *build) fillInPlace(to *flow) (*joinTable, error) {
 			for i, v := range scan.Vars {
 				first[len(scan.Prefix)+i] = rows.Cols[v][0]
 			}
-			place, ids := scan.View.Rank(first)-whole.First, column(rows, b.vars[0])
+			place, ids := f.placeOf(scan.View.Rank(first)), column(rows, b.vars[0])
 			if values.put(place, rows); dense {
 				keys.addSorted(ids)
 				runs := simd.RunEnds(ends[1+place:], ids)

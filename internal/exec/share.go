@@ -69,36 +69,49 @@ func (s *Scan) pieceStart(pieces []piece, i int) index.Key {
 
 var inlineValues = batch.Range{Lo: batch.False, Hi: batch.MaxID}
 
-// feedShare feeds this node's share of the extents, which are what a runtime filter has left of all.
-func (s *scanning) feedShare(to *flow, all, extents []Extent) error {
-	p := to.run.party
+// share returns this node's stretches of the extents, which are what a runtime filter has left of all. If there is a
+// function for each piece, that takes the piece's stretches instead.
+func (s *Scan) share(p *party, all, extents []Extent, eachPiece func([]stretch) error) (stretches []stretch, err error) {
 	pieces := s.pieces(&p.Partitions, all)
 	isOwn := func(i int) bool { return i < len(pieces) && p.nodes.owner(pieces[i].slot) == p.self }
-	var stretches []stretch
 	for i := 0; i < len(pieces); i++ {
 		if !isOwn(i) {
 			continue
 		}
 		first := i
-		for s.afterPiece == nil && isOwn(i+1) {
+		for eachPiece == nil && isOwn(i+1) {
 			i++
 		}
 		stretches, extents = s.within(stretches, extents, span{s.pieceStart(pieces, first), s.pieceStart(pieces, i+1)})
-		if s.afterPiece == nil {
+		if eachPiece == nil {
 			continue
 		}
-		if err := s.feedStretches(to, stretches); err != nil {
-			return err
-		}
-		if err := s.afterPiece(); err != nil {
-			return err
+		if err := eachPiece(stretches); err != nil {
+			return nil, err
 		}
 		stretches = stretches[:0]
 	}
 	if s.Share.Cut == byValue {
 		stretches, _ = s.within(stretches, extents, s.span(inlineValues))
 	}
-	return s.feedStretches(to, stretches)
+	return stretches, nil
+}
+
+func (s *scanning) feedShare(to *flow, all, extents []Extent) error {
+	var eachPiece func([]stretch) error
+	if s.afterPiece != nil {
+		eachPiece = func(stretches []stretch) error {
+			if err := s.feedStretches(to, stretches); err != nil {
+				return err
+			}
+			return s.afterPiece()
+		}
+	}
+	rest, err := s.share(to.run.party, all, extents, eachPiece)
+	if err != nil {
+		return err
+	}
+	return s.feedStretches(to, rest)
 }
 
 // within appends the parts of some extents that lie in a span, and returns the extents that may go on after it.
