@@ -145,19 +145,21 @@ func (m *matches) searchLists(keys [][]batch.ID) {
 }
 
 func (m *matches) searchFor(ids []batch.ID) {
-	for row, id := range ids {
-		if row%listsAhead == 0 {
-			m.prefetch(row, len(ids))
-		}
-		list := m.list(row)
-		from := simd.LowerBound(list, id)
-		to := from
-		if from < len(list) && list[from] == id {
-			if to++; to < len(list) && list[to] == id {
-				to += simd.LowerBound(list[to:], id+1)
+	values, start, count := m.cols[0], m.start[:len(ids)], m.count[:len(ids)]
+	var buffer [256]int32
+	for from := 0; from < len(ids); from += len(buffer) {
+		places := buffer[:copy(buffer[:], start[from:])]
+		simd.LowerBounds(values, places, count[from:], ids[from:][:len(places)])
+		for i, place := range places {
+			row := from + i
+			rest, id, equal := values[place:start[row]+int32(count[row])], ids[row], 0
+			if len(rest) > 0 && rest[0] == id {
+				if equal = 1; len(rest) > 1 && rest[1] == id {
+					equal = simd.LowerBound(rest, id+1)
+				}
 			}
+			start[row], count[row] = place, uint64(equal)
 		}
-		m.start[row], m.count[row] = m.start[row]+int32(from), uint64(to-from)
 	}
 }
 

@@ -102,3 +102,27 @@ func LowerBound(sorted []batch.ID, id batch.ID) int {
 	}
 	return base + One(sorted[base] < id)
 }
+
+// LowerBounds finds each ID in its own sorted stretch of a column, and sets its place to that of the first value that
+// is not less. Even an empty stretch must start within the column. The searches go in step, so their cache misses overlap.
+func LowerBounds(col []batch.ID, places []int32, lengths []uint64, ids []batch.ID) {
+	const inStep = 32
+	for from := 0; from < len(ids); from += inStep {
+		var left [inStep]int32
+		ids := ids[from:min(from+inStep, len(ids))]
+		places, longest := places[from:][:len(ids)], int32(0)
+		for i, length := range lengths[from:][:len(ids)] {
+			left[i], longest = int32(length), max(longest, int32(length))
+		}
+		for ; longest > 1; longest -= longest / 2 {
+			for i, id := range ids {
+				half := left[i] >> 1
+				places[i] += half & -int32(One(col[places[i]+half] < id))
+				left[i] -= half
+			}
+		}
+		for i, id := range ids {
+			places[i] += left[i] & int32(One(col[places[i]] < id))
+		}
+	}
+}
