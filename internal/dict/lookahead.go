@@ -54,6 +54,8 @@ func (r *Reader) decodeRows(data []byte, spans []termkey.Span, ids []batch.ID, r
 		if k.file = nil; step < len(rows) {
 			if k.id = ids[rows[step]]; stored.Contains(k.id) && !previous.Contains(k.id) {
 				previous = k.locate(d)
+			} else if k.id.IsLocal() {
+				simd.PrefetchBytes(r.terms.recordAt(k.id.Payload() &^ unspelled)[:1])
 			}
 		}
 		if k := at(step, 1); k.file != nil {

@@ -81,9 +81,14 @@ func (t *Terms) addPage(size int) (page []byte, place uint64) {
 	return page, uint64(len(pages)-1) << offsetBits
 }
 
+// recordAt returns the rest of a page from a place.
+func (t *Terms) recordAt(place uint64) []byte {
+	return (*t.pages.Load())[place>>offsetBits][place%maxPageBytes:]
+}
+
 // keyAt returns the key at a place, where its length comes first as a uvarint.
 func (t *Terms) keyAt(place uint64) []byte {
-	record := (*t.pages.Load())[place>>offsetBits][place%maxPageBytes:]
+	record := t.recordAt(place)
 	length, n := binary.Uvarint(record)
 	end := n + int(length)
 	return record[n:end:end]
