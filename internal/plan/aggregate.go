@@ -221,7 +221,8 @@ func (p *planner) group(s *stream, spec exec.Grouping, inOrder bool, g goal) {
 	if spec.Weighs {
 		return
 	}
-	s.binds, s.always, s.nodes, s.ordered = s.binds.Intersect(keys), s.always.Intersect(keys), s.nodes.Intersect(keys), false
+	s.keepOnly(keys)
+	s.ordered = false
 	for _, a := range spec.Aggregates {
 		s.binds = s.binds.With(a.Var)
 	}

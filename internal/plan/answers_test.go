@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/exec"
 	"github.com/weft/weft/internal/plan"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // TestLargeAnswers holds every way of running a query to an answer worked out by plain loops.
@@ -269,5 +270,35 @@ func TestPathBetweenKnownEndsIsSearchedFromBoth(t *testing.T) {
 	slices.Sort(got)
 	if slices.Sort(want); len(want) == 0 || !slices.Equal(got, want) || !strings.Contains(explained, "path between") {
 		t.Errorf("got %d rows, want %d\n%s", len(got), len(want), explained)
+	}
+}
+
+func TestConstructMakesEachTripleOnce(t *testing.T) {
+	testkit.SkipIfShort(t)
+	n, links, sources := testNetwork(), 0, 0
+	for _, targets := range n.out {
+		links, sources = links+len(targets), sources+min(len(targets), 1)
+	}
+	all := withClusters(t)
+	for _, test := range []struct {
+		template string
+		triples  int
+		grouped  bool
+	}{
+		{`[] :from ?a ; :to ?b`, 2 * links, false},
+		{`[] :from :here`, links, false},
+		{`?a :has _:x . _:x :has ?a . _:y :has ?a`, 3 * links, false},
+		{`[] :from ?a, ?same`, links, true},
+		{`[] :link ?a ; ?p ?a`, links, true},
+		{`[] :from ?a . ?a a :Source`, links + sources, true},
+	} {
+		query := `CONSTRUCT { ` + test.template + ` } { ?a :link ?b BIND(?a AS ?same) BIND(:link AS ?p) }`
+		for _, opts := range all {
+			got, explained := answerAndPlan(t, n.snapshot, query, opts)
+			slices.Sort(got)
+			if made := len(got); made != test.triples || len(slices.Compact(got)) != made || strings.Contains(explained, "distinct ?") != test.grouped {
+				t.Errorf("%s: got %d triples, want %d different ones\n%s", test.template, made, test.triples, explained)
+			}
+		}
 	}
 }

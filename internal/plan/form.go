@@ -66,9 +66,32 @@ func (p *planner) construct(where *group) (*stream, []variable) {
 	for _, v := range columns {
 		s.distinct[v] = s.rows
 	}
-	p.group(s, exec.Grouping{Keys: columns}, false, goal{})
+	if s.keepOnly(exec.VarsOf(columns...)); mayRepeat(p.query.Template) {
+		p.group(s, exec.Grouping{Keys: columns}, false, goal{})
+	}
 	p.tidy(s)
 	return s, columns
+}
+
+// mayRepeat reports whether a template may make a triple twice. It cannot if each of its triples has a blank node,
+// which tells the solutions apart, and no two have the same predicate and the same blank nodes in the same places.
+func mayRepeat(template []sparql.Triple) bool {
+	seen := make(map[[3]rdf.Term]bool)
+	for _, t := range template {
+		shape := [3]rdf.Term{blankOf(t.S), t.P.Term, blankOf(t.O)}
+		if t.P.IsVar() || shape[0].IsZero() && shape[2].IsZero() || seen[shape] {
+			return true
+		}
+		seen[shape] = true
+	}
+	return false
+}
+
+func blankOf(n sparql.Node) rdf.Term {
+	if n.Term.Kind() == rdf.KindBlank {
+		return n.Term
+	}
+	return rdf.Term{}
 }
 
 // tidy sorts triples, if they are few, so that each subject's are written together.
@@ -94,7 +117,7 @@ func (p *planner) templateExpr(s *stream, n sparql.Node, blanks map[rdf.Term]var
 	if t := n.Triple; t != nil {
 		return call(sparql.OpTriple, p.templateExpr(s, t.S, blanks), p.templateExpr(s, t.P, blanks), p.templateExpr(s, t.O, blanks))
 	}
-	if n.Term.Kind() != rdf.KindBlank {
+	if blankOf(n).IsZero() {
 		return p.nodeExpr(n)
 	}
 	if _, ok := blanks[n.Term]; !ok {

@@ -151,6 +151,10 @@ func (s *stream) bind(binds, always variables) {
 	s.binds, s.always, s.joined = s.binds.Union(binds), s.always.Union(always), s.joined.Union(binds)
 }
 
+func (s *stream) keepOnly(vars variables) {
+	s.binds, s.always, s.nodes = s.binds.Intersect(vars), s.always.Intersect(vars), s.nodes.Intersect(vars)
+}
+
 // distinctOf estimates how many different values a variable is drawn from.
 func (s *stream) distinctOf(v variable) float64 {
 	if d, ok := s.known(v); ok {

@@ -112,7 +112,7 @@ func (q *subquery) start(p *planner, filters []*clause, g goal) *stream {
 		}
 		p.sort(s, q.order, limit, input.stable)
 	}
-	s.binds, s.always, s.nodes = s.binds.Intersect(q.binds), s.always.Intersect(q.binds), s.nodes.Intersect(q.binds)
+	s.keepOnly(q.binds)
 	if q.hasSlice || stillRepeats {
 		s.slice(q.offset, q.limit, stillRepeats)
 	}
