@@ -39,7 +39,7 @@ func TestClusterAgainstReference(t *testing.T) {
 			}
 		}
 		return "", definite
-	}).compare(t, cmp.Or(*queryCount, shortened(400)))
+	}).compare(t, cmp.Or(*queryCount, testkit.Shortened(400)))
 	nodes.CheckUsed()
 }
 
@@ -56,7 +56,7 @@ func TestClusterStablePages(t *testing.T) {
 			return fmt.Sprintf("%s: %s %v\n%s", describe(opts), fault, err, e.explain(q, opts)), true
 		}
 		return "", true
-	}).compare(t, cmp.Or(*queryCount, shortened(150)))
+	}).compare(t, cmp.Or(*queryCount, testkit.Shortened(150)))
 	three.CheckUsed()
 }
 

@@ -128,12 +128,4 @@ func nquads(quads []rdf.Quad) string {
 
 func mismatch(got, want rows) string { return fmt.Sprintf("got %s\nwant %s", show(got), show(want)) }
 
-// shortened returns how many of count rounds to run. The race detector runs with -short, and is ten times as slow.
-func shortened[T int | uint64](count T) T {
-	if testing.Short() {
-		return (count + 5) / 6
-	}
-	return count
-}
-
 var skipIfShort = testkit.SkipIfShort

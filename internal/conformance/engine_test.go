@@ -35,7 +35,7 @@ const engineChoices = reference.TermOrder
 func TestEngineAgainstReference(t *testing.T) {
 	engineOpponent(t, func(e engine, source string, q *sparql.Query, want reference.Answer) (string, bool) {
 		return e.checkAnswer(q, want, settingsFor(source))
-	}).compare(t, cmp.Or(*queryCount, shortened(1000)))
+	}).compare(t, cmp.Or(*queryCount, testkit.Shortened(1000)))
 }
 
 func (e engine) checkAnswer(q *sparql.Query, want reference.Answer, settings []plan.Options) (fault string, compared bool) {
@@ -66,7 +66,7 @@ func TestStablePages(t *testing.T) {
 			}
 		}
 		return "", true
-	}).compare(t, cmp.Or(*queryCount, shortened(300)))
+	}).compare(t, cmp.Or(*queryCount, testkit.Shortened(300)))
 }
 
 // checkPages takes a cluster, if any, for each of the four pages.

@@ -10,6 +10,7 @@ import (
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/sparql"
 	"github.com/weft/weft/internal/store"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/rdf"
 )
 
@@ -50,6 +51,6 @@ func TestQueriesOnEqualTerms(t *testing.T) {
 				return fault, compared
 			}, func() { e.snapshot.Close() }
 		},
-	}.compare(t, cmp.Or(*queryCount, shortened(300)))
+	}.compare(t, cmp.Or(*queryCount, testkit.Shortened(300)))
 	nodes.CheckUsed()
 }

@@ -32,7 +32,7 @@ const (
 // hold the same statements and graphs and answer a random query alike, and so must the pinned snapshots.
 func TestHistories(t *testing.T) {
 	var updates, effective int
-	for seed := *firstSeed; seed < *firstSeed+shortened(*historyCount); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+testkit.Shortened(*historyCount); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			h := newHistory(t, seed)
 			for range stepsPerHistory {

@@ -34,7 +34,7 @@ func TestRandomOntologies(t *testing.T) {
 // infers from scratch, and have a proof for it. Unless nil, shared is the database for all, in turn.
 func runRuleHistories(t *testing.T, shared *weft.DB, count uint64, generate func(dice) program) {
 	var steps, gains, losses int
-	for seed := *firstSeed; seed < *firstSeed+shortened(count); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+testkit.Shortened(count); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			d := dice{rand.New(rand.NewPCG(seed, 2))}
 			h := newRuleHistory(t, shared, d, generate(d))

@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/spill"
 	"github.com/weft/weft/internal/termkey"
+	"github.com/weft/weft/internal/testkit"
 )
 
 func TestFetch(t *testing.T) {
@@ -146,6 +147,7 @@ func TestImportedTermsKeepTheirIDs(t *testing.T) {
 }
 
 func TestTermsGoToDiskBeyondTheBudget(t *testing.T) {
+	testkit.SkipIfShort(t)
 	for name, keep := range map[string]func(*Reader, []byte) batch.ID{"Intern": (*Reader).Intern, "Hold": (*Reader).Hold} {
 		const count = 100_000
 		text := func(i int) []byte { return []byte(key(termkey.String, fmt.Sprintf("%040d", i))) }

@@ -30,6 +30,7 @@ func TestMistakenWritesChangeNothing(t *testing.T) {
 }
 
 func TestAnEndlessDocumentRunsOutOfTime(t *testing.T) {
+	testkit.SkipIfShort(t)
 	packer, err := zstd.NewWriter(nil)
 	testkit.Must(t, err)
 	// Ten gigabytes of comments, in a body so small that it is sent before the reply comes.

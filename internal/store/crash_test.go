@@ -188,10 +188,14 @@ func crashAtEveryStep(t *testing.T, rules []RuleFile, keeps ...float64) {
 
 // TestFailureAtEveryStep fails one operation, or all from that one until the change that it is part of has ended.
 func TestFailureAtEveryStep(t *testing.T) {
+	stride := 1
+	if testing.Short() {
+		stride = 7
+	}
 	for _, lasting := range []bool{false, true} {
 		t.Run(fmt.Sprint("lasting ", lasting), func(t *testing.T) {
 			t.Parallel()
-			for n, reached := 1, true; reached && !t.Failed(); n++ {
+			for n, reached := 1, true; reached && !t.Failed(); n += stride {
 				reached = failStep(t, n, lasting, nil)
 			}
 		})

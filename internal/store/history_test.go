@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/testkit"
 	"github.com/weft/weft/internal/vfs/faulty"
 )
 
@@ -32,7 +33,7 @@ type pinned struct {
 }
 
 func TestRandomHistories(t *testing.T) {
-	for seed := range *historyCount {
+	for seed := range testkit.Shortened(*historyCount) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := &history{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, limits: manual, model: newModel()}
 			h.limits.minTransaction, h.limits.maxTransaction = []int64{40, 1000}[seed/2%2], 1000

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weft/weft/internal/batch"
 	"github.com/weft/weft/internal/blob"
+	"github.com/weft/weft/internal/testkit"
 )
 
 // heap is a shared database in memory, and each of its terms.
@@ -84,7 +85,7 @@ func sameSnapshots(a, b *Snapshot) error {
 
 // TestSharedHistories has transactions that take the bulk path, and merges that race with commits.
 func TestSharedHistories(t *testing.T) {
-	for seed := range *historyCount / 5 {
+	for seed := range testkit.Shortened(*historyCount / 5) {
 		shared := &heap{FS: blob.Memory(), manifests: map[uint64][]byte{}, entries: map[Version][]byte{}}
 		var nodes [2]*Store
 		for i := range nodes {

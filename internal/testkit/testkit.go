@@ -33,6 +33,14 @@ func SkipIfShort(t testing.TB) {
 	}
 }
 
+// Shortened returns how many of count rounds to run, which is a sixth of them with -short.
+func Shortened[T int | uint64](count T) T {
+	if testing.Short() {
+		return (count + 5) / 6
+	}
+	return count
+}
+
 // Need skips the test if looking for a program or a file has failed. With CI=true it fails the test instead.
 func Need(t testing.TB, err error, advice string) {
 	t.Helper()
