@@ -104,25 +104,48 @@ func LowerBound(sorted []batch.ID, id batch.ID) int {
 }
 
 // LowerBounds finds each ID in its own sorted stretch of a column, and sets its place to that of the first value that
-// is not less. Even an empty stretch must start within the column. The searches go in step, so their cache misses overlap.
+// is not less. The searches of long stretches go in step, so that their cache misses overlap. Short ones are quicker alone.
 func LowerBounds(col []batch.ID, places []int32, lengths []uint64, ids []batch.ID) {
-	const inStep = 32
-	for from := 0; from < len(ids); from += inStep {
-		var left [inStep]int32
-		ids := ids[from:min(from+inStep, len(ids))]
-		places, longest := places[from:][:len(ids)], int32(0)
-		for i, length := range lengths[from:][:len(ids)] {
-			left[i], longest = int32(length), max(longest, int32(length))
+	const inStep, ahead, short = 32, 8, 128
+	var long [inStep]search
+	n := 0
+	for i, id := range ids {
+		if i%ahead == 0 {
+			Prefetch(col, places[min(i+ahead, len(ids)):min(i+2*ahead, len(ids))])
 		}
-		for ; longest > 1; longest -= longest / 2 {
-			for i, id := range ids {
-				half := left[i] >> 1
-				places[i] += half & -int32(One(col[places[i]+half] < id))
-				left[i] -= half
-			}
+		if lengths[i] <= short {
+			places[i] += int32(LowerBound(col[places[i]:][:lengths[i]], id))
+			continue
 		}
-		for i, id := range ids {
-			places[i] += left[i] & int32(One(col[places[i]] < id))
+		long[n] = search{id, int32(i), places[i], int32(lengths[i])}
+		if n++; n == inStep {
+			searchInStep(col, places, long[:])
+			n = 0
 		}
+	}
+	searchInStep(col, places, long[:n])
+}
+
+// search is a row's binary search for an ID, which has some values left to look at from a place.
+type search struct {
+	id               batch.ID
+	row, place, left int32
+}
+
+func searchInStep(col []batch.ID, places []int32, searches []search) {
+	longest := int32(0)
+	for _, s := range searches {
+		longest = max(longest, s.left)
+	}
+	for ; longest > 1; longest -= longest / 2 {
+		for i := range searches {
+			s := &searches[i]
+			half := s.left >> 1
+			s.place += half & -int32(One(col[s.place+half] < s.id))
+			s.left -= half
+		}
+	}
+	for _, s := range searches {
+		places[s.row] = s.place + int32(One(col[s.place] < s.id))
 	}
 }

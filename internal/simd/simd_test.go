@@ -63,11 +63,11 @@ func TestKernelsAgreeWithPortableForms(t *testing.T) {
 func TestLowerBounds(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for n := range 200 {
-		col := sortedIDs(r, 1+r.IntN(500), 4)
+		col := sortedIDs(r, 1+r.IntN(5000), 4)
 		places, lengths, ids, want := make([]int32, n), make([]uint64, n), make([]batch.ID, n), make([]int32, n)
 		for i := range n {
 			from := r.IntN(len(col))
-			stretch := col[from:][:r.IntN(1+len(col)-from)>>r.IntN(6)]
+			stretch := col[from:][:r.IntN(1+len(col)-from)>>r.IntN(10)]
 			places[i], lengths[i], ids[i] = int32(from), uint64(len(stretch)), col[from]-2+batch.ID(r.IntN(5+2*len(stretch)))
 			within, _ := slices.BinarySearch(stretch, ids[i])
 			want[i] = int32(from + within)
