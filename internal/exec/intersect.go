@@ -10,8 +10,6 @@ import (
 const (
 	// intersectRows is how many values an [Intersect] holds before it passes them on.
 	intersectRows = 1 << 15
-	// listsAhead is how many rows' lists are asked of memory at a time.
-	listsAhead = 8
 	// rowsBetweenChecks is how many rows' lists are intersected between chances to stop or to wait.
 	rowsBetweenChecks = 128
 )
@@ -83,7 +81,7 @@ func (x *Intersect) open(w *worker, next sink) sink {
 			clear(m.count)
 			found.setRows(0)
 			for ; row < b.N && found.rows < intersectRows; row++ {
-				for i := 1; i < len(levels) && row%listsAhead == 0; i++ {
+				for i := 1; i < len(levels) && row%simd.ListsAhead == 0; i++ {
 					levels[i].lists.prefetch(row, b.N)
 				}
 				if row%rowsBetweenChecks == rowsBetweenChecks-1 {
@@ -170,10 +168,9 @@ func (m *matches) list(row int) []batch.ID {
 	return m.cols[0][m.start[row]:][:m.count[row]]
 }
 
-// prefetch asks for the lists of the next stretch of rows after a row's, so that their cache misses overlap.
 func (m *matches) prefetch(row, rows int) {
 	if len(m.cols) > 0 {
-		simd.Prefetch(m.cols[0], m.start[min(row+listsAhead, rows):min(row+2*listsAhead, rows)])
+		simd.PrefetchListsAfter(m.cols[0], m.start[:rows], row)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/batch"
+	"github.com/weft/weft/internal/simd"
 )
 
 // detourBatches is how many batches of paths a [Meet] holds at a time.
@@ -128,7 +129,7 @@ func (mt *meeter) receive(b *batch.Batch) error {
 // meet finds the matches of the rows in hand among the paths that are held.
 func (mt *meeter) meet() error {
 	for row := mt.from; row < mt.to; row++ {
-		if row%listsAhead == 0 {
+		if row%simd.ListsAhead == 0 {
 			mt.lists.prefetch(row, mt.input.N)
 		}
 		list := mt.lists.list(row)

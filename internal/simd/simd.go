@@ -86,6 +86,14 @@ func betweenPortable(dst []int32, values []uint64, lo, width uint64, from int) (
 // the places may be anything.
 func Prefetch(col []batch.ID, starts []int32) { prefetch(col, starts) }
 
+// ListsAhead is how many rows' lists are asked of memory at a time.
+const ListsAhead = 8
+
+// PrefetchListsAfter asks for the lists of the next stretch of rows after a row's, so that their cache misses overlap.
+func PrefetchListsAfter(col []batch.ID, starts []int32, row int) {
+	Prefetch(col, starts[min(row+ListsAhead, len(starts)):min(row+2*ListsAhead, len(starts))])
+}
+
 // PrefetchBytes asks the processor for some bytes, without waiting for them.
 func PrefetchBytes(data []byte) { prefetchBytes(data) }
 
@@ -106,12 +114,12 @@ func LowerBound(sorted []batch.ID, id batch.ID) int {
 // LowerBounds finds each ID in its own sorted stretch of a column, and sets its place to that of the first value that
 // is not less. The searches of long stretches go in step, so that their cache misses overlap. Short ones are quicker alone.
 func LowerBounds(col []batch.ID, places []int32, lengths []uint64, ids []batch.ID) {
-	const inStep, ahead, short = 32, 8, 128
+	const inStep, short = 32, 128
 	var long [inStep]search
 	n := 0
 	for i, id := range ids {
-		if i%ahead == 0 {
-			Prefetch(col, places[min(i+ahead, len(ids)):min(i+2*ahead, len(ids))])
+		if i%ListsAhead == 0 {
+			PrefetchListsAfter(col, places[:len(ids)], i)
 		}
 		if lengths[i] <= short {
 			places[i] += int32(LowerBound(col[places[i]:][:lengths[i]], id))
